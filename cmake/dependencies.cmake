@@ -1,0 +1,39 @@
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package fontconfig freetype2 libexif libheif libhwy libjpeg libxxhash libzip protobuf spng yaml-cpp)
+  pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
+endforeach()
+
+# pomona_import(TARGET HEADER INCLUDE_SUFFIX LIBRARY...), for packages with no usable description.
+function(pomona_import target header suffix)
+  add_library(${target} INTERFACE IMPORTED)
+  find_path(${target}_INCLUDE_DIR ${header} PATH_SUFFIXES ${suffix} REQUIRED)
+  target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
+  foreach(library ${ARGN})
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(${target} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+# OpenCV's own description comes only with all of its modules, and those bring GDAL and Qt.
+pomona_import(opencv opencv2/imgproc.hpp opencv4 opencv_imgproc opencv_core)
+pomona_import(utfcpp utf8.h utf8cpp)
+pomona_import(onnx onnx/onnx_pb.h include onnx_proto)
+target_compile_definitions(onnx INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+target_link_libraries(onnx INTERFACE PkgConfig::protobuf)
+
+if(POMONA_TORCH_DIR)
+  # Not find_package(Torch), which wants a CUDA toolkit wherever the wheel was built for CUDA.
+  add_library(torch INTERFACE IMPORTED)
+  target_link_libraries(torch INTERFACE ${POMONA_TORCH_DIR}/lib/libtorch_cpu.so ${POMONA_TORCH_DIR}/lib/libc10.so)
+  # Searched last, so that LibTorch's copies of fmt and protobuf do not hide the system's.
+  target_compile_options(torch INTERFACE -idirafter${POMONA_TORCH_DIR}/include)
+endif()
+
+if(POMONA_TESTS)
+  find_package(GTest REQUIRED)
+  enable_testing()
+endif()

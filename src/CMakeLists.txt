@@ -1,0 +1,50 @@
+# pomona_library(NAME FOLDER DEPENDENCY...) makes one library of a folder, and one test program of
+# the *_test.cc files in it.
+function(pomona_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  file(GLOB tests CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
+  add_library(pomona_${name} STATIC ${sources})
+  target_include_directories(pomona_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(pomona_${name} PUBLIC ${ARGN})
+  if(POMONA_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_link_libraries(${name}_test PRIVATE pomona_${name} pomona_testing GTest::gmock_main)
+    add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  endif()
+endfunction()
+
+# A folder may use only those above it.
+pomona_library(core core fmt::fmt opencv utfcpp Threads::Threads)
+pomona_library(image image pomona_core PkgConfig::libjpeg PkgConfig::spng PkgConfig::libheif
+               PkgConfig::libexif PkgConfig::fontconfig PkgConfig::freetype2)
+pomona_library(dataset dataset pomona_image PkgConfig::yaml-cpp)
+pomona_library(model model pomona_core nlohmann_json::nlohmann_json PkgConfig::libxxhash)
+pomona_library(interchange interchange pomona_model PkgConfig::libzip onnx)
+pomona_library(engine engine pomona_model pomona_image PkgConfig::libhwy)
+pomona_library(detect detect pomona_engine pomona_dataset)
+pomona_library(evaluate evaluate pomona_detect)
+pomona_library(train train pomona_evaluate pomona_interchange ${CMAKE_DL_LIBS})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(pomona ${cli_sources})
+target_link_libraries(pomona PRIVATE pomona_train CLI11::CLI11)
+target_compile_definitions(pomona PRIVATE POMONA_VERSION="${PROJECT_VERSION}")
+
+if(POMONA_TORCH_DIR)
+  pomona_library(learn train/torch pomona_train torch)
+  # Loaded only when a run starts, so that no other command pays for LibTorch.
+  add_library(pomona_torch MODULE $<TARGET_OBJECTS:pomona_learn>)
+  target_link_libraries(pomona_torch PRIVATE pomona_learn)
+  target_link_options(pomona_torch PRIVATE LINKER:--no-undefined)
+endif()
+
+if(POMONA_TESTS)
+  pomona_library(testing testing pomona_engine pomona_dataset GTest::gmock)
+  target_compile_definitions(pomona_testing PRIVATE POMONA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  if(POMONA_TORCH_DIR)
+    add_dependencies(learn_test pomona_torch)
+    add_executable(dump_layers ${PROJECT_SOURCE_DIR}/tests/dump_layers.cc)
+    target_link_libraries(dump_layers PRIVATE pomona_learn pomona_testing)
+  endif()
+endif()

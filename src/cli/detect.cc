@@ -1,0 +1,106 @@
+#include "cli/detect.h"
+
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "core/error.h"
+#include "core/run_folder.h"
+#include "core/text.h"
+#include "detect/batch.h"
+#include "detect/result_files.h"
+#include "image/image_file.h"
+#include "interchange/load_model.h"
+
+namespace pomona {
+namespace {
+
+ResultFormats FormatsOf(const DetectArguments& arguments) {
+  const auto asked = [&](std::string_view format) {
+    return std::ranges::count(arguments.save, format) > 0;
+  };
+  return {.images = asked("images") || arguments.save.empty(),
+          .jsonl = asked("jsonl") || arguments.save.empty(),
+          .csv = asked("csv"),
+          .labels = asked("labels") || arguments.save_scores,
+          .label_scores = arguments.save_scores};
+}
+
+// "row1/a.jpg: 3 unripe, 2 ripe"
+std::string Tally(const PhotoResult& result, const std::vector<std::string>& class_names) {
+  std::map<int, int> counts;
+  for (const Fruit& fruit : result.fruits) ++counts[fruit.class_id];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [id, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, class_names[id]));
+  if (parts.empty()) parts.emplace_back("no fruit");
+  return fmt::format("{}: {}\n", result.photo.source.string(), fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+int RunDetect(const DetectArguments& arguments) {
+  const Model model = LoadModel(arguments.model);
+  const PhotoList list =
+      ListPhotos(std::vector<fs::path>(arguments.sources.begin(), arguments.sources.end()));
+  std::ranges::for_each(list.failures, PrintError);
+  if (list.photos.empty()) return kFailure;
+
+  // With --json alone, the program is a filter and leaves nothing behind.
+  fs::path folder;
+  std::optional<ResultFiles> files;
+  if (!arguments.json || !arguments.out.empty() || !arguments.save.empty() ||
+      arguments.save_scores) {
+    folder = CreateRunFolder(arguments.out, "detect");
+    files.emplace(folder, FormatsOf(arguments), model.class_names);
+  }
+
+  const Detector detector(model, arguments.options);
+  const int count = static_cast<int>(list.photos.size());
+  int done = 0;
+  ProgressBar progress;
+  RunBatch(detector, count, arguments.threads, [&](int index, Runner& runner) -> Report {
+    Image photo;
+    try {
+      photo = ReadImage(list.photos[index].source);
+    } catch (const Error& error) {
+      return [error] { PrintError(error.what()); };
+    }
+    PhotoResult result{list.photos[index], photo.size(), detector.Detect(photo, runner)};
+    if (files) files->WritePhotoFiles(result, photo);
+    return [&, index, result = std::move(result)] {
+      if (files) files->AppendRecords(result);
+      PrintResult(arguments.json ? JsonLine(result, model.class_names)
+                                 : Tally(result, model.class_names));
+      progress.Update((index + 1.0) / count, Counted(++done, "photo"));
+    };
+  });
+  if (files)
+    PrintNote(fmt::format("Results for {} are in {}", Counted(done, "photo"), folder.string()));
+  return done == count && list.failures.empty() ? kSuccess : kFailure;
+}
+
+Action DefineDetect(CLI::App& command) {
+  const auto arguments = std::make_shared<DetectArguments>();
+  command.add_option("sources", arguments->sources, "Photos, and folders to search for them")
+      ->required();
+  AddDetectOptions(command, arguments->model, arguments->options);
+  command.add_option("--out", arguments->out,
+                     "A new folder for the results; by default under runs/detect");
+  command
+      .add_option("--save", arguments->save,
+                  "What to write, with commas between; by default images,jsonl")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"images", "jsonl", "csv", "labels"}));
+  command.add_flag("--save-conf", arguments->save_scores,
+                   "Write labels with a sixth column, the score");
+  AddThreadsOption(command, arguments->threads);
+  AddJsonFlag(command, arguments->json);
+  return [arguments] { return RunDetect(*arguments); };
+}
+
+}  // namespace pomona

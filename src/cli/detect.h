@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "detect/detector.h"
+
+namespace pomona {
+
+struct DetectArguments {
+  std::vector<std::string> sources;
+  std::string model;
+  DetectOptions options;
+  std::string out;
+  std::vector<std::string> save;
+  bool save_scores = false;
+  int threads = 0;
+  bool json = false;
+};
+
+int RunDetect(const DetectArguments& arguments);
+
+}  // namespace pomona

@@ -1,0 +1,72 @@
+#include <array>
+#include <map>
+#include <opencv2/core/utility.hpp>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "core/error.h"
+
+namespace pomona {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* purpose;
+  const char* example;
+  Action (*define)(CLI::App&);
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"demo", "Render a small orchard, train on it, and look at the result", "demo", DefineDemo},
+    {"train", "Train a detector on labelled photos",
+     "train --data pears/data.yaml --arch cfruit-s --weights yolov5s.pt --out pear-run",
+     DefineTrain},
+    {"detect", "Find fruit in photos",
+     "detect photos/ --model pear-run/best.safetensors --save images,csv", DefineDetect},
+    {"eval", "Score a model on labelled photos",
+     "eval --model pear-run/best.safetensors --data pears/data.yaml", DefineEval},
+    {"info", "Describe a model or an architecture", "info persimmon-s --classes 2", DefineInfo},
+    {"bench", "Time a model or an architecture",
+     "bench --model cfruit-s --imgsz 384 640 --threads 2", DefineBench},
+    {"export", "Write a model as ONNX", "export --model pear-run/best.safetensors --out pears.onnx",
+     DefineExport},
+});
+
+int Run(int argc, char** argv) {
+  CLI::App app("Pomona: fruit detection for picking robots", "pomona");
+  app.set_version_flag("--version", POMONA_VERSION);
+  app.require_subcommand(0, 1);
+  std::map<const CLI::App*, Action> actions;
+  for (const Command& command : kCommands) {
+    CLI::App* parser = app.add_subcommand(command.name, command.purpose);
+    parser->footer(fmt::format("Example:\n  pomona {}", command.example));
+    actions[parser] = command.define(*parser);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSuccess : kWrongUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    PrintNote(app.help());
+    return kWrongUsage;
+  }
+  cv::setNumThreads(0);  // --threads governs all the work
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+}  // namespace pomona
+
+int main(int argc, char** argv) try {
+  return pomona::Run(argc, argv);
+} catch (const pomona::UsageError& error) {
+  pomona::PrintError(error.what());
+  return pomona::kWrongUsage;
+} catch (const std::bad_alloc&) {
+  pomona::PrintError("out of memory; try a smaller --imgsz or --batch, or fewer --threads");
+  return pomona::kFailure;
+} catch (const std::exception& error) {
+  pomona::PrintError(error.what());
+  return pomona::kFailure;
+}

@@ -1,0 +1,91 @@
+#include "cli/train.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "train/train.h"
+
+namespace pomona {
+namespace {
+
+TrainSummary TrainOrResume(const TrainArguments& arguments) {
+  ProgressBar progress;
+  const TrainObserver observer{
+      .on_note = PrintNote,
+      .on_warning = PrintWarning,
+      .on_batch =
+          [&](const TrainProgress& now) {
+            progress.Update(now.done, fmt::format("epoch {}/{}  loss {:.4f}", now.epoch, now.epochs,
+                                                  now.losses.Total()));
+          },
+      .on_epoch =
+          [](const EpochRecord& record) {
+            PrintNote(fmt::format(
+                "epoch {:3}  loss {:.4f}  val {:.4f}  P {:4.1f}  R {:4.1f}  AP50 {:4.1f}  AP50:95 "
+                "{:4.1f}",
+                record.epoch, record.train.Total(), record.val.Total(), 100 * record.precision,
+                100 * record.recall, 100 * record.ap50, 100 * record.ap));
+          }};
+  if (!arguments.resume) return Train(OptionsFrom(arguments.settings), arguments.out, observer);
+  return Resume(*arguments.resume, arguments.settings, observer);
+}
+
+}  // namespace
+
+int RunTrain(const TrainArguments& arguments) {
+  const Stopwatch stopwatch;
+  const TrainSummary summary = TrainOrResume(arguments);
+  const EpochRecord& best = BestEpoch(summary.history);
+  const std::string model = summary.folder / kBestModelName;
+  if (arguments.json) {
+    PrintJson({{"out", summary.folder.string()},
+               {"model", model},
+               {"epochs", summary.history.size()},
+               {"stopped_early", summary.stopped_early},
+               {"best_epoch", best.epoch},
+               {"ap50", best.ap50},
+               {"ap", best.ap},
+               {"precision", best.precision},
+               {"recall", best.recall},
+               {"f1", best.f1},
+               {"confidence", Brief(static_cast<float>(best.confidence))},
+               {"skipped", summary.unreadable_photos},
+               {"seconds", stopwatch.Seconds()}});
+  } else {
+    PrintResult(fmt::format("{}: AP50 {:.1f}, AP50:95 {:.1f}, from epoch {} of {}{}\n", model,
+                            100 * best.ap50, 100 * best.ap, best.epoch, summary.history.size(),
+                            summary.stopped_early ? " (stopped early)" : ""));
+  }
+  if (summary.unreadable_photos == 0) return kSuccess;
+  PrintError(fmt::format("trained without {}, named above",
+                         Counted(summary.unreadable_photos, "unreadable photo")));
+  return kFailure;
+}
+
+Action DefineTrain(CLI::App& command) {
+  const auto arguments = std::make_shared<TrainArguments>();
+  CLI::Option* out = command.add_option("--out", arguments->out,
+                                        "A new folder for the run; by default under runs/train");
+  command.add_option("--resume", arguments->resume, "Carry on the run in this folder")
+      ->excludes(out);
+  AddJsonFlag(command, arguments->json);
+  const Settings defaults = SettingsOf({});
+  ForEachOption(
+      [&]<typename Value, typename Owner>(const OptionInfo& info, Value Owner::* /*field*/) {
+        const std::string name(info.name);
+        command
+            .add_option_function<std::string>(
+                "--" + name,
+                [arguments, name](const std::string& text) { arguments->settings[name] = text; },
+                std::string(info.help))
+            ->type_name(CLI::detail::type_name<Value>())
+            ->default_str(defaults.at(name))
+            ->group(std::string(info.group));
+      });
+  return [arguments] { return RunTrain(*arguments); };
+}
+
+}  // namespace pomona

@@ -1,0 +1,78 @@
+#include "core/files.h"
+
+#include <unistd.h>
+#include <utf8.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "core/error.h"
+
+namespace pomona {
+namespace {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+std::string LastSystemError() { return std::generic_category().message(errno); }
+
+void WriteAndRename(const fs::path& path, std::string_view content, bool durable) {
+  std::error_code ignored;  // a folder that cannot be made shows below, as a file that cannot be
+  fs::create_directories(path.parent_path(), ignored);
+  const fs::path partial = path.parent_path() / ("." + path.filename().string() + ".partial");
+  const File file(std::fopen(partial.c_str(), "wb"), std::fclose);
+  const bool written =
+      file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+      std::fflush(file.get()) == 0 && (!durable || fsync(fileno(file.get())) == 0) &&
+      std::rename(partial.c_str(), path.c_str()) == 0;
+  if (written) return;
+  const std::string cause = LastSystemError();
+  fs::remove(partial, ignored);
+  throw Error("{}: cannot write: {}", path.string(), cause);
+}
+
+}  // namespace
+
+std::string ReadFile(const fs::path& path, uintmax_t max_bytes) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) throw Error("{}: {}", path.string(), error.message());
+  if (size > max_bytes) {
+    throw Error("{}: larger than the limit of {} MiB", path.string(), max_bytes / kMebibyte);
+  }
+  const File file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string content(size, '\0');
+  if (!file || std::fread(content.data(), 1, size, file.get()) != size) {
+    throw Error("{}: cannot read: {}", path.string(), LastSystemError());
+  }
+  return content;
+}
+
+std::string ReadText(const fs::path& path, uintmax_t max_bytes) {
+  std::string text = ReadFile(path, max_bytes);
+  if (!utf8::is_valid(text.begin(), text.end()) || text.find('\0') != std::string::npos) {
+    throw Error("{}: not UTF-8 text; save it again with that encoding", path.string());
+  }
+  if (utf8::starts_with_bom(text.begin(), text.end())) text.erase(0, 3);
+  return text;
+}
+
+void WriteFile(const fs::path& path, std::string_view content) {
+  WriteAndRename(path, content, /*durable=*/false);
+}
+
+void WriteFileDurably(const fs::path& path, std::string_view content) {
+  WriteAndRename(path, content, /*durable=*/true);
+}
+
+std::string LowerCaseExtension(const fs::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
+}  // namespace pomona

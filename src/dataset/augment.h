@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "core/random.h"
+#include "dataset/photo_store.h"
+
+namespace pomona {
+
+struct LabelledImage {
+  Image image;
+  std::vector<Label> labels;  // in pixels
+};
+
+// YOLOv5's online augmentation, with its strengths as defaults.
+struct Augmentation {
+  double mosaic = 1;        // probability
+  double scale = 0.5;       // zoom by 1 ± scale
+  double translate = 0.1;   // shift by ± this share of the side
+  double hue = 0.015;       // gain of 1 ± hue: too little to turn unripe into ripe
+  double saturation = 0.7;  // gain of 1 ± saturation
+  double value = 0.4;       // gain of 1 ± value
+  double flip = 0.5;        // probability, left to right
+  double flip_vertical = 0;
+};
+
+// A square training picture, of side photos.LongSide(), built around photo `index`.
+LabelledImage Augment(const PhotoStore& photos, int index, const Augmentation& settings,
+                      Random& random);
+
+}  // namespace pomona

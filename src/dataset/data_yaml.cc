@@ -1,0 +1,122 @@
+#include "dataset/data_yaml.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace pomona {
+namespace {
+
+bool IsGiven(const YAML::Node& node) { return node.IsDefined() && !node.IsNull(); }
+
+std::string Text(const YAML::Node& node, std::string_view what) {
+  if (!node.IsScalar() || node.Scalar().empty()) {
+    throw Error("line {}: expected {}", node.Mark().line + 1, what);
+  }
+  return node.Scalar();
+}
+
+std::vector<std::string> ReadNames(const YAML::Node& listed) {
+  std::vector<std::string> names(listed.size());
+  if (listed.IsSequence()) {
+    for (size_t id = 0; id < names.size(); ++id) names[id] = Text(listed[id], "a class name");
+  } else if (listed.IsMap()) {
+    for (const auto& entry : listed) {
+      const int id = entry.first.as<int>(-1);
+      if (id < 0 || id >= std::ssize(names) || !names[id].empty()) {
+        throw Error("line {}: 'names' must be numbered 0 to {}, each number once",
+                    entry.first.Mark().line + 1, names.size() - 1);
+      }
+      names[id] = Text(entry.second, "a class name");
+    }
+  } else {
+    throw Error("line {}: 'names' must be a list, such as [unripe, ripe]", listed.Mark().line + 1);
+  }
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    if (!seen.insert(name).second) throw Error("two classes are named '{}'", name);
+  }
+  return names;
+}
+
+YAML::Node FindSplit(const YAML::Node& yaml, const std::string& split) {
+  if (IsGiven(yaml[split])) return yaml[split];
+  if (split == "val" || split == "valid") {
+    for (const char* spelling : {"val", "valid", "validation"}) {
+      if (IsGiven(yaml[spelling])) return yaml[spelling];
+    }
+  }
+  throw Error("no '{0}' entry; add one such as '{0}: images/{0}'", split);
+}
+
+// A dataset that has moved keeps its old `path`, and Roboflow writes ../train/images for a folder
+// that lies beside the file.
+fs::path Locate(const std::string& written, const fs::path& root, const fs::path& yaml_folder) {
+  const fs::path entry = PortablePath(written);
+  std::vector<fs::path> candidates{root / entry, yaml_folder / entry};
+  if (entry.string().starts_with("../"))
+    candidates.push_back(yaml_folder / entry.string().substr(3));
+  for (const fs::path& candidate : candidates) {
+    if (fs::exists(candidate)) return candidate.lexically_normal();
+  }
+  throw Error("'{}' is not there (looked for {})", written,
+              candidates.front().lexically_normal().string());
+}
+
+DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::string& split) {
+  if (!yaml.IsMap()) throw Error("expected a data.yaml with the keys train, val and names");
+  std::set<std::string> keys;
+  for (const auto& entry : yaml) {
+    if (!keys.insert(entry.first.Scalar()).second) {
+      throw Error("line {}: '{}' is given twice", entry.first.Mark().line + 1,
+                  entry.first.Scalar());
+    }
+  }
+  DataYaml data;
+  if (IsGiven(yaml["names"])) data.class_names = ReadNames(yaml["names"]);
+  if (IsGiven(yaml["nc"]) && !data.class_names.empty() &&
+      yaml["nc"].as<double>(-1) != static_cast<double>(data.class_names.size())) {
+    throw Error("'nc' is {} but 'names' has {}", yaml["nc"].Scalar(),
+                Counted(std::ssize(data.class_names), "name"));
+  }
+  data.root =
+      IsGiven(yaml["path"]) ? folder / PortablePath(Text(yaml["path"], "a folder")) : folder;
+
+  const YAML::Node entries = FindSplit(yaml, split);
+  const auto add_source = [&](const YAML::Node& entry) {
+    data.sources.push_back(Locate(Text(entry, "a folder or a list file"), data.root, folder));
+  };
+  if (entries.IsSequence()) {
+    std::for_each(entries.begin(), entries.end(), add_source);
+  } else {
+    add_source(entries);
+  }
+  return data;
+}
+
+}  // namespace
+
+DataYaml ReadDataYaml(const fs::path& file, const std::string& split) {
+  if (fs::is_directory(file)) {
+    throw Error("{}: is a folder; name the dataset's data.yaml", file.string());
+  }
+  const std::string text = ReadText(file, kMebibyte);
+  return NamingFile(file, [&] {
+    try {
+      return Interpret(YAML::Load(text), fs::absolute(file).parent_path(), split);
+    } catch (const YAML::Exception& error) {
+      throw Error("line {}: not valid YAML ({})", error.mark.line + 1, error.msg);
+    }
+  });
+}
+
+fs::path PortablePath(std::string written) {
+  std::ranges::replace(written, '\\', '/');
+  return written;
+}
+
+}  // namespace pomona

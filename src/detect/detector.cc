@@ -1,0 +1,34 @@
+#include "detect/detector.h"
+
+#include "detect/decode.h"
+#include "detect/nms.h"
+
+namespace pomona {
+
+Detector::Detector(const Model& model, const DetectOptions& options,
+                   const EngineOptions& engine_options)
+    : engine_(model, engine_options),
+      head_(model.graph.head),
+      input_size_(options.input_size.value_or(model.input_size)),
+      confidence_(options.confidence.value_or(model.confidence)),
+      nms_iou_(options.nms_iou.value_or(model.nms_iou)) {}
+
+std::vector<Fruit> Detector::Detect(const Image& photo, Runner& runner) const {
+  const Letterbox letterbox = Prepare(photo);
+  return Interpret(runner.Run(letterbox.input), letterbox);
+}
+
+Letterbox Detector::Prepare(const Image& photo) const {
+  return MakeLetterbox(photo, input_size_, head_.back().stride);
+}
+
+std::vector<Fruit> Detector::Interpret(std::span<const FeatureMap> outputs,
+                                       const Letterbox& letterbox) const {
+  std::vector<Fruit> fruits = DecodeHeads(outputs, head_, confidence_);
+  for (Fruit& fruit : fruits) fruit.box = letterbox.PhotoFromInput(fruit.box);
+  // A box that lay wholly in the padding has been clipped to nothing.
+  std::erase_if(fruits, [](const Fruit& fruit) { return !(fruit.box.Area() > 0); });
+  return SuppressOverlaps(std::move(fruits), nms_iou_);
+}
+
+}  // namespace pomona

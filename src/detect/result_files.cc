@@ -1,0 +1,94 @@
+#include "detect/result_files.h"
+
+#include <fmt/ranges.h>
+#include <utf8.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "dataset/yolo_labels.h"
+#include "image/annotate.h"
+#include "image/image_file.h"
+
+namespace pomona {
+namespace {
+
+constexpr std::string_view kJsonlName = "detections.jsonl";
+constexpr std::string_view kCsvName = "detections.csv";
+
+// A file name may be any bytes, but JSON and CSV are UTF-8.
+std::string SourceText(const PhotoResult& result) {
+  return utf8::replace_invalid(result.photo.source.string());
+}
+
+std::string CornersText(const Box& box, std::string_view separator) {
+  return fmt::format("{:.3f}", fmt::join({box.x1, box.y1, box.x2, box.y2}, separator));
+}
+
+// A photo with no fruit still gets a row, so that it differs from one that was never looked at.
+std::string CsvRows(const PhotoResult& result, std::span<const std::string> class_names) {
+  const std::string photo =
+      fmt::format("{},{},{}", CsvText(SourceText(result)), result.size.width, result.size.height);
+  std::string rows = result.fruits.empty() ? photo + ",,,,,,\n" : "";
+  for (const Fruit& fruit : result.fruits) {
+    rows += fmt::format("{},{},{},{}\n", photo, CsvText(class_names[fruit.class_id]), fruit.score,
+                        CornersText(fruit.box, ","));
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string JsonLine(const PhotoResult& result, std::span<const std::string> class_names) {
+  std::vector<std::string> fruits;
+  fruits.reserve(result.fruits.size());
+  for (const Fruit& fruit : result.fruits) {
+    fruits.push_back(fmt::format(R"({{"box": [{}], "score": {}, "class": {}}})",
+                                 CornersText(fruit.box, ", "), fruit.score,
+                                 nlohmann::json(class_names[fruit.class_id]).dump()));
+  }
+  return fmt::format(R"({{"source": {}, "width": {}, "height": {}, "fruits": [{}]}})"
+                     "\n",
+                     nlohmann::json(SourceText(result)).dump(), result.size.width,
+                     result.size.height, fmt::join(fruits, ", "));
+}
+
+ResultFiles::ResultFiles(fs::path folder, const ResultFormats& formats,
+                         std::vector<std::string> class_names)
+    : folder_(std::move(folder)), formats_(formats), class_names_(std::move(class_names)) {
+  if (formats.jsonl) Append(jsonl_, kJsonlName, "");
+  // Spreadsheets read the file as UTF-8 only if it starts with a byte-order mark.
+  if (formats.csv) Append(csv_, kCsvName, "\uFEFFsource,width,height,class,score,x1,y1,x2,y2\n");
+  if (formats.labels) {
+    WriteFile(folder_ / "labels" / "classes.txt",
+              fmt::format("{}\n", fmt::join(class_names_, "\n")));
+  }
+}
+
+void ResultFiles::WritePhotoFiles(const PhotoResult& result, Image& pixels) {
+  if (formats_.labels) {
+    WriteFile(folder_ / "labels" / (result.photo.name + ".txt"),
+              FormatYoloLabels(result.fruits, result.size.width, result.size.height,
+                               formats_.label_scores));
+  }
+  if (formats_.images) {
+    Annotate(pixels, result.fruits, class_names_, text_);
+    WriteJpeg(folder_ / (result.photo.name + ".jpg"), pixels);
+  }
+}
+
+void ResultFiles::AppendRecords(const PhotoResult& result) {
+  if (formats_.jsonl) Append(jsonl_, kJsonlName, JsonLine(result, class_names_));
+  if (formats_.csv) Append(csv_, kCsvName, CsvRows(result, class_names_));
+}
+
+void ResultFiles::Append(std::ofstream& file, std::string_view name, std::string_view text) const {
+  if (!file.is_open()) file.open(folder_ / name);
+  if (!(file << text << std::flush)) {
+    throw Error("{}: cannot write: {}", (folder_ / name).string(),
+                std::generic_category().message(errno));
+  }
+}
+
+}  // namespace pomona

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "core/box.h"
+#include "detect/photo_list.h"
+#include "image/image.h"
+#include "image/text_renderer.h"
+
+namespace pomona {
+
+struct PhotoResult {
+  ListedPhoto photo;
+  cv::Size size;  // upright
+  std::vector<Fruit> fruits;
+};
+
+// One line of JSON, with its line break.
+std::string JsonLine(const PhotoResult& result, std::span<const std::string> class_names);
+
+struct ResultFormats {
+  bool images = false;
+  bool jsonl = false;
+  bool csv = false;
+  bool labels = false;
+  bool label_scores = false;
+};
+
+// The files of one run of `detect`; docs/formats.md describes them.
+class ResultFiles {
+ public:
+  ResultFiles(fs::path folder, const ResultFormats& formats, std::vector<std::string> class_names);
+
+  // The photo's own files. It draws on `pixels`. Safe from several threads.
+  void WritePhotoFiles(const PhotoResult& result, Image& pixels);
+  // The photo's records in the shared files, which are whole after each call.
+  void AppendRecords(const PhotoResult& result);
+
+ private:
+  void Append(std::ofstream& file, std::string_view name, std::string_view text) const;
+
+  fs::path folder_;
+  ResultFormats formats_;
+  std::vector<std::string> class_names_;
+  std::ofstream jsonl_;
+  std::ofstream csv_;
+  TextRenderer text_;
+};
+
+}  // namespace pomona

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/arithmetic.h"
+#include "engine/aligned_floats.h"
+#include "engine/kernels.h"
+
+namespace pomona {
+
+// The right-hand side of a product, cut into panels of columns that Kernels::multiply reads from
+// start to end. It may hold several matrices of one size.
+class PackedMatrix {
+ public:
+  PackedMatrix(const Kernels& kernels, int depth, int columns, int matrices = 1)
+      : depth_(depth),
+        padded_columns_(RoundUp(columns, kernels.lanes)),
+        panel_width_(kernels.panel_width),
+        values_(Offset(0, matrices)) {}
+
+  int PaddedColumns() const { return padded_columns_; }
+  int PanelCount() const { return DivideUp(padded_columns_, panel_width_); }
+  int FirstColumn(int panel) const { return panel * panel_width_; }
+  int Width(int panel) const {
+    return std::min(panel_width_, padded_columns_ - FirstColumn(panel));
+  }
+
+  // For filling: *Column(c)[k] is the element in row k and column c.
+  Rows Column(int column, int matrix = 0) {
+    const int panel = column / panel_width_;
+    return {values_.Data() + Offset(panel, matrix) + column % panel_width_, Width(panel)};
+  }
+
+  // The product of `rows` rows of `left` with one panel. Callers add the epilogue and the output.
+  Product Times(Rows left, int rows, int panel, int matrix = 0) const {
+    return {.left = left,
+            .rows = rows,
+            .run_length = depth_,
+            .weights = values_.Data() + Offset(panel, matrix),
+            .columns = Width(panel)};
+  }
+
+  // out = left x the whole matrix.
+  void Multiply(const Kernels& kernels, Rows left, int rows, Rows out, int matrix = 0) const {
+    for (int panel = 0; panel < PanelCount(); ++panel) {
+      Product product = Times(left, rows, panel, matrix);
+      product.out = out.From(0, FirstColumn(panel));
+      kernels.multiply(product);
+    }
+  }
+
+ private:
+  ptrdiff_t Offset(int panel, int matrix) const {
+    return (ptrdiff_t{matrix} * padded_columns_ + FirstColumn(panel)) * depth_;
+  }
+
+  int depth_;
+  int padded_columns_;
+  int panel_width_;
+  AlignedFloats values_;
+};
+
+}  // namespace pomona

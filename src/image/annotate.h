@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/box.h"
+#include "image/image.h"
+#include "image/text_renderer.h"
+
+namespace pomona {
+
+// Draws each fruit's box, and a caption with its score and, if there are several classes, its name.
+void Annotate(Image& photo, std::span<const Fruit> fruits, std::span<const std::string> class_names,
+              TextRenderer& text);
+
+}  // namespace pomona

@@ -1,0 +1,44 @@
+#include "image/letterbox.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/arithmetic.h"
+
+namespace pomona {
+
+Image ResizeLongSide(const Image& image, int long_side) {
+  const double scale = static_cast<double>(long_side) / std::max(image.cols, image.rows);
+  const cv::Size size(std::max(1, RoundToInt(image.cols * scale)),
+                      std::max(1, RoundToInt(image.rows * scale)));
+  if (size == image.size()) return image;
+  Image resized;
+  cv::resize(image, resized, size, 0, 0, cv::INTER_LINEAR);
+  return resized;
+}
+
+Box Letterbox::PhotoFromInput(const Box& box) const {
+  const cv::Rect2f area = content;
+  const cv::Size2f photo = photo_size;
+  return box.Shifted(-area.x, -area.y)
+      .Scaled(photo.width / area.width, photo.height / area.height)
+      .ClippedTo({0, 0, photo.width, photo.height});
+}
+
+Box Letterbox::InputFromPhoto(const Box& box) const {
+  const cv::Rect2f area = content;
+  const cv::Size2f photo = photo_size;
+  return box.Scaled(area.width / photo.width, area.height / photo.height).Shifted(area.x, area.y);
+}
+
+Letterbox MakeLetterbox(const Image& photo, int long_side, int multiple) {
+  const Image resized = ResizeLongSide(photo, long_side);
+  const cv::Size size(RoundUp(resized.cols, multiple), RoundUp(resized.rows, multiple));
+  const cv::Rect content((size.width - resized.cols) / 2, (size.height - resized.rows) / 2,
+                         resized.cols, resized.rows);
+  if (size == resized.size()) return {resized, content, photo.size()};
+  Image input(size, cv::Vec3b::all(kPaddingGrey));
+  resized.copyTo(input(content));
+  return {input, content, photo.size()};
+}
+
+}  // namespace pomona

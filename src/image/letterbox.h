@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/box.h"
+#include "image/image.h"
+
+namespace pomona {
+
+inline constexpr int kPaddingGrey = 114;
+
+// Bilinear and aspect-preserving. Shares `image`'s pixels if it has that size already.
+Image ResizeLongSide(const Image& image, int long_side);
+
+// A photo as a network sees it: resized, and centred on grey.
+struct Letterbox {
+  Image input;
+  cv::Rect content;  // where the photo lies in `input`
+  cv::Size photo_size;
+
+  // Clipped to the photo.
+  Box PhotoFromInput(const Box& box) const;
+  Box InputFromPhoto(const Box& box) const;
+};
+
+// Pads each side only up to the next `multiple`, as a square would be wasted work.
+Letterbox MakeLetterbox(const Image& photo, int long_side, int multiple);
+
+}  // namespace pomona

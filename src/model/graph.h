@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/tensor.h"
+
+namespace pomona {
+
+// Every operation maps feature maps [channels, height, width] to one such map.
+enum class Op : uint8_t {
+  kInput,      // RGB from 0 to 1; always node 0
+  kConv,       // square kernel, zero padding
+  kFocusConv,  // the four 2x2 phases stacked as channels, then a stride-1 convolution
+  kBatchNorm,
+  kNormalize,  // zero mean and unit variance over each whole map, with no parameters
+  kScale,      // a factor, and optionally a bias, for each channel
+  kSilu,
+  kRelu,
+  kSigmoid,
+  kGelu,
+  kMaxPool,   // stride 1; keeps the size
+  kUpsample,  // nearest neighbour, by 2
+  kConcat,    // along channels
+  kAdd,
+  kMultiply,  // the second input may have one channel, or one pixel
+  kMeanOverSpace,
+  kMaxOverSpace,
+  kMeanOverChannels,
+  kMaxOverChannels,
+  kTranspose,     // swaps channels and height
+  kAddPositions,  // adds a learned vector for the row and one for the column, at any map size
+  kAttention,     // (query, key, value): softmax(q·k / √d)·v over pixels, for each head
+  kEncode,        // residuals to learned codewords, softly assigned and summed over pixels;
+                  // gives [codewords, input channels, 1]
+};
+
+struct Node {
+  Op op = Op::kInput;
+  std::vector<int> inputs;  // earlier nodes
+  int channels = 0;         // of the output
+  std::string name;         // prefix of its parameters; nodes with one name share them
+  int kernel = 0;
+  int stride = 0;
+  int padding = 0;
+  bool bias = false;
+  int heads = 0;
+  int table_length = 0;  // of kAddPositions
+  float epsilon = 0;
+  float momentum = 0;  // weight of the new batch in kBatchNorm's running statistics
+
+  bool operator==(const Node&) const = default;
+};
+
+// A row of a paper's layer table. Its index in Graph::layers is the paper's layer number.
+struct Layer {
+  std::string name;
+  std::string kind;
+  int output = 0;
+
+  bool operator==(const Layer&) const = default;
+};
+
+struct Anchor {
+  float width = 0;  // in input pixels
+  float height = 0;
+
+  bool operator==(const Anchor&) const = default;
+};
+
+// Fields of one anchor in a head's output. Class logits follow.
+enum HeadField : uint8_t {
+  kFieldX,
+  kFieldY,
+  kFieldWidth,
+  kFieldHeight,
+  kFieldObjectness,
+  kFieldClasses
+};
+
+// One output of a YOLOv5 head. Channel a * (5 + classes) + j holds field j of anchor a.
+struct HeadLevel {
+  int output = 0;
+  int stride = 0;
+  std::vector<Anchor> anchors;
+
+  bool operator==(const HeadLevel&) const = default;
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<Layer> layers;
+  std::vector<HeadLevel> head;  // finest first
+
+  // Input sides must be multiples of this.
+  int Stride() const { return head.back().stride; }
+  std::vector<int> HeadOutputs() const;
+  std::vector<int> LayerOutputs() const;
+  // How many nodes read each node.
+  std::vector<int> ReaderCounts() const;
+
+  bool operator==(const Graph&) const = default;
+};
+
+enum class Role : uint8_t {
+  kWeight,     // trained, with weight decay
+  kNormScale,  // trained
+  kBias,       // trained, with its own warm-up
+  kStatistic,  // measured, not trained
+};
+
+struct Parameter {
+  std::string name;
+  Dimensions shape;
+  Role role = Role::kWeight;
+};
+
+std::vector<Parameter> ParametersOf(const Graph& graph, const Node& node);
+// Each name once, in the order of the nodes.
+std::vector<Parameter> ParametersOf(const Graph& graph);
+// As papers count them: without batch norm's statistics.
+int64_t CountParameters(const Graph& graph);
+
+}  // namespace pomona

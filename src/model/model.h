@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/graph.h"
+
+namespace pomona {
+
+inline constexpr int kMaxClasses = 1000;
+
+// Everything needed to find fruit, and everything that a model file holds.
+struct Model {
+  std::string architecture;  // such as "cfruit-s"; it describes `graph`, which alone decides
+  Graph graph;
+  Weights weights;
+  std::vector<std::string> class_names;
+  int input_size = 640;      // the long side that it was trained at
+  float confidence = 0.25F;  // the lowest score that counts as a fruit
+  float nms_iou = 0.45F;     // of two boxes that overlap by more, the weaker is dropped
+
+  int ClassCount() const { return static_cast<int>(class_names.size()); }
+  bool operator==(const Model&) const = default;
+};
+
+// Throws unless the graph is sound and the weights are complete, of the right shapes, and finite.
+void Validate(const Model& model);
+
+}  // namespace pomona

@@ -1,0 +1,184 @@
+#include "model/model_file.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+
+namespace pomona {
+
+using nlohmann::json;
+
+namespace {
+
+// These names are part of the file format. The order of Op is not.
+constexpr auto kOpNames = std::to_array<std::pair<Op, std::string_view>>({
+    {Op::kInput, "input"},
+    {Op::kConv, "conv"},
+    {Op::kFocusConv, "focus_conv"},
+    {Op::kBatchNorm, "batch_norm"},
+    {Op::kNormalize, "normalize"},
+    {Op::kScale, "scale"},
+    {Op::kSilu, "silu"},
+    {Op::kRelu, "relu"},
+    {Op::kSigmoid, "sigmoid"},
+    {Op::kGelu, "gelu"},
+    {Op::kMaxPool, "max_pool"},
+    {Op::kUpsample, "upsample"},
+    {Op::kConcat, "concat"},
+    {Op::kAdd, "add"},
+    {Op::kMultiply, "multiply"},
+    {Op::kMeanOverSpace, "mean_over_space"},
+    {Op::kMaxOverSpace, "max_over_space"},
+    {Op::kMeanOverChannels, "mean_over_channels"},
+    {Op::kMaxOverChannels, "max_over_channels"},
+    {Op::kTranspose, "transpose"},
+    {Op::kAddPositions, "add_positions"},
+    {Op::kAttention, "attention"},
+    {Op::kEncode, "encode"},
+});
+
+constexpr std::string_view kHeadKind = "yolov5_anchors";
+constexpr std::string_view kPreprocessing = "letterbox_rgb_114";
+
+// Calls visit(key, field) for each setting that a node may leave at its default.
+template <typename Visitor>
+void ForEachSetting(const Visitor& visit) {
+  visit("inputs", &Node::inputs);
+  visit("channels", &Node::channels);
+  visit("name", &Node::name);
+  visit("kernel", &Node::kernel);
+  visit("stride", &Node::stride);
+  visit("padding", &Node::padding);
+  visit("bias", &Node::bias);
+  visit("heads", &Node::heads);
+  visit("table_length", &Node::table_length);
+  visit("epsilon", &Node::epsilon);
+  visit("momentum", &Node::momentum);
+}
+
+json NodeToJson(const Node& node) {
+  json entry{
+      {"op", std::ranges::find(kOpNames, node.op, [](auto pair) { return pair.first; })->second}};
+  ForEachSetting([&](const char* key, auto field) {
+    if (node.*field != Node{}.*field) entry[key] = node.*field;
+  });
+  return entry;
+}
+
+Node NodeFromJson(const json& entry) {
+  const std::string name = entry.at("op");
+  const auto* found = std::ranges::find(kOpNames, name, [](auto pair) { return pair.second; });
+  if (found == kOpNames.end()) throw Error("unknown operation '{}'; update Pomona", name);
+  Node node{.op = found->first};
+  ForEachSetting([&](const char* key, auto field) {
+    if (entry.contains(key)) entry[key].get_to(node.*field);
+  });
+  return node;
+}
+
+}  // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, name, kind, output)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Anchor, width, height)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeadLevel, output, stride, anchors)
+
+namespace {
+
+json Describe(const Model& model) {
+  json nodes = json::array();
+  for (const Node& node : model.graph.nodes) nodes.push_back(NodeToJson(node));
+  return {{"architecture", model.architecture},
+          {"class_names", model.class_names},
+          {"input_size", model.input_size},
+          {"preprocessing", kPreprocessing},
+          {"confidence", model.confidence},
+          {"nms_iou", model.nms_iou},
+          {"nodes", std::move(nodes)},
+          {"layers", model.graph.layers},
+          {"head", {{"kind", kHeadKind}, {"levels", model.graph.head}}}};
+}
+
+Model FromDescription(const json& description) {
+  if (description.at("preprocessing").get<std::string>() != kPreprocessing ||
+      description.at("head").at("kind").get<std::string>() != kHeadKind) {
+    throw Error("unknown preprocessing or kind of head; update Pomona");
+  }
+  Model model;
+  description.at("architecture").get_to(model.architecture);
+  description.at("class_names").get_to(model.class_names);
+  description.at("input_size").get_to(model.input_size);
+  description.at("confidence").get_to(model.confidence);
+  description.at("nms_iou").get_to(model.nms_iou);
+  for (const json& entry : description.at("nodes"))
+    model.graph.nodes.push_back(NodeFromJson(entry));
+  description.at("layers").get_to(model.graph.layers);
+  description.at("head").at("levels").get_to(model.graph.head);
+  return model;
+}
+
+// Safetensors has no check of its own, and a flipped bit would give plausible wrong boxes.
+std::string Checksum(const TensorFile& file) {
+  XXH64_hash_t hash = 0;
+  const auto add = [&](const auto& range) {
+    hash = XXH3_64bits_withSeed(range.data(), range.size() * sizeof(range[0]), hash);
+  };
+  for (const auto& [key, value] : file.metadata) {
+    add(key);
+    add(value);
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    add(name);
+    add(tensor.values);
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+}  // namespace
+
+std::string EncodeModelFile(const Model& model, TensorFile extras) {
+  Validate(model);
+  extras.tensors.insert(model.weights.begin(), model.weights.end());
+  extras.metadata["pomona_format"] = std::to_string(kFormatVersion);
+  extras.metadata["model"] = Describe(model).dump();
+  const std::string checksum = Checksum(extras);
+  extras.metadata["checksum"] = checksum;
+  return EncodeSafetensors(extras);
+}
+
+ModelFile DecodeModelFile(std::string_view bytes) try {
+  TensorFile file = DecodeSafetensors(bytes);
+  if (!file.metadata.contains("pomona_format")) {
+    throw Error("a safetensors file, but not a Pomona model");
+  }
+  if (file.metadata["pomona_format"] != std::to_string(kFormatVersion)) {
+    throw Error("format version {} is newer than this program's {}; update Pomona",
+                file.metadata["pomona_format"], kFormatVersion);
+  }
+  const auto stored = file.metadata.extract("checksum");
+  if (!stored || stored.mapped() != Checksum(file)) {
+    throw Error("damaged: the content does not match its checksum");
+  }
+  Model model = FromDescription(json::parse(file.metadata["model"]));
+  model.weights = std::move(file.tensors);
+  Validate(model);
+
+  Weights others = std::exchange(model.weights, {});
+  for (const Parameter& parameter : ParametersOf(model.graph)) {
+    model.weights.insert(others.extract(parameter.name));
+  }
+  file.metadata.erase("pomona_format");
+  file.metadata.erase("model");
+  return {std::move(model), {std::move(others), std::move(file.metadata)}};
+} catch (const json::exception& error) {
+  throw Error("damaged description ({})", error.what());
+}
+
+void SaveModel(const fs::path& path, const Model& model) {
+  WriteFileDurably(path, EncodeModelFile(model));
+}
+
+}  // namespace pomona

@@ -1,0 +1,91 @@
+#include "model/safetensors.h"
+
+#include <bit>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+
+namespace pomona {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
+
+using nlohmann::json;
+
+constexpr size_t kLengthBytes = sizeof(uint64_t);
+constexpr uint64_t kMaxHeaderBytes = 16 << 20;
+constexpr const char* kMetadataKey = "__metadata__";
+
+Tensor DecodeTensor(const std::string& name, const json& entry, std::string_view data,
+                    size_t& unclaimed_bytes) {
+  if (entry.at("dtype") != "F32") throw Error("not a Pomona model: {} is not F32", name);
+  Tensor tensor{entry.at("shape").get<Dimensions>(), {}};
+  const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
+  if (begin > end || end > data.size()) throw Error("the file is cut short, inside {}", name);
+  double bytes = sizeof(float);  // a double cannot overflow
+  for (const int64_t extent : tensor.shape)
+    bytes *= static_cast<double>(std::max<int64_t>(extent, 0));
+  if (bytes != static_cast<double>(end - begin) || bytes == 0 || end - begin > unclaimed_bytes) {
+    throw Error("damaged: the size of {} does not fit its shape", name);
+  }
+  unclaimed_bytes -= end - begin;
+  tensor.values.resize((end - begin) / sizeof(float));
+  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
+  return tensor;
+}
+
+}  // namespace
+
+std::string EncodeSafetensors(const TensorFile& file) {
+  json entries{{kMetadataKey, file.metadata}};
+  size_t data_bytes = 0;
+  for (const auto& [name, tensor] : file.tensors) {
+    const size_t end = data_bytes + tensor.values.size() * sizeof(float);
+    entries[name] = {
+        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {data_bytes, end}}};
+    data_bytes = end;
+  }
+  std::string header = entries.dump();
+  header.resize(RoundUp(header.size(), kLengthBytes), ' ');
+  const uint64_t header_bytes = header.size();
+
+  std::string bytes(reinterpret_cast<const char*>(&header_bytes), kLengthBytes);
+  bytes.reserve(kLengthBytes + header_bytes + data_bytes);
+  bytes += header;
+  for (const auto& [name, tensor] : file.tensors) {
+    bytes.append(reinterpret_cast<const char*>(tensor.values.data()),
+                 tensor.values.size() * sizeof(float));
+  }
+  return bytes;
+}
+
+TensorFile DecodeSafetensors(std::string_view bytes) try {
+  if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{') {
+    throw Error("not a model: expected a Pomona .safetensors or a YOLOv5 .pt file");
+  }
+  uint64_t header_bytes = 0;
+  std::memcpy(&header_bytes, bytes.data(), kLengthBytes);
+  bytes.remove_prefix(kLengthBytes);
+  if (header_bytes > std::min<uint64_t>(bytes.size(), kMaxHeaderBytes)) {
+    throw Error("the file is cut short or damaged, inside its header");
+  }
+  const json entries = json::parse(bytes.substr(0, header_bytes));
+  const std::string_view data = bytes.substr(header_bytes);
+
+  TensorFile file;
+  size_t unclaimed_bytes = data.size();  // overlapping tensors could otherwise fill the memory
+  for (const auto& [name, entry] : entries.items()) {
+    if (name == kMetadataKey) {
+      entry.get_to(file.metadata);
+    } else {
+      file.tensors[name] = DecodeTensor(name, entry, data, unclaimed_bytes);
+    }
+  }
+  return file;
+} catch (const json::exception& error) {
+  throw Error("damaged header ({})", error.what());
+}
+
+}  // namespace pomona

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dataset/augment.h"
+
+namespace pomona {
+
+// The defaults are the recipe "default". ForEachOption says what each field means.
+struct TrainOptions : Augmentation {
+  std::string data;
+  std::string recipe = "default";
+  std::string arch;
+  std::string weights = "none";
+  int epochs = 100;
+  int imgsz = 640;
+  int batch = 8;
+  int seed = 0;
+  int patience = 50;
+  std::string device = "cpu";
+  int threads = 0;
+  int cache_mb = 2048;
+
+  std::string box_loss;
+  double alpha = 3;
+  bool autoanchor = true;
+
+  double lr = 0.01;
+  double final_lr = 0.01;
+  std::string schedule = "linear";
+  double momentum = 0.937;
+  double weight_decay = 0.0005;
+  double clip = 10;
+  int nominal_batch = 0;
+  double warmup_epochs = 3;
+  int warmup_batches = 100;
+  double warmup_share = 0.1;
+  int ema_ramp = 0;
+};
+
+struct OptionInfo {
+  std::string_view name;
+  std::string_view group;
+  std::string_view help;
+  double low = 0;  // limits, for numbers
+  double high = 0;
+};
+
+// The one table of options, behind the command line, args.yaml and checkpoints.
+// Calls visit(OptionInfo, pointer to the field).
+template <typename Visitor>
+void ForEachOption(const Visitor& visit) {
+  using O = TrainOptions;
+  std::string_view group = "Run";
+  const auto add = [&](std::string_view name, auto field, std::string_view help, double low = 0,
+                       double high = 1) { visit(OptionInfo{name, group, help, low, high}, field); };
+  add("data", &O::data, "The dataset's data.yaml");
+  add("arch", &O::arch,
+      "Such as cfruit-s or yolov5-n+cbt; by default that of --weights, or yolov5-n");
+  add("weights", &O::weights, "A Pomona model or YOLOv5 .pt to start from, or none");
+  add("recipe", &O::recipe,
+      "Starting values for all options: default, yolov5, cfruit or persimmon");
+  add("epochs", &O::epochs, "Passes over the training photos", 1, 1e5);
+  add("imgsz", &O::imgsz, "Side of the training pictures, a multiple of 32", 64, 4096);
+  add("batch", &O::batch, "Pictures in each step", 1, 4096);
+  add("seed", &O::seed, "The same seed and thread count repeat a run exactly", 0, 2147483647);
+  add("patience", &O::patience, "Stop after this many epochs with no gain; 0 never does", 0, 1e5);
+  add("device", &O::device, "Where to train: cpu");
+  add("threads", &O::threads, "0 uses every core", 0, 1024);
+  add("cache-mb", &O::cache_mb, "Memory for decoded photos", 0, 1e7);
+
+  group = "Loss";
+  add("box-loss", &O::box_loss,
+      "iou, giou, diou, ciou or eiou, or one of them after alpha-; by default the family's own");
+  add("alpha", &O::alpha, "The power in the alpha- losses", 1, 10);
+  add("autoanchor", &O::autoanchor,
+      "Fit new anchors if the present ones miss over 2% of the boxes");
+
+  group = "Optimiser";
+  add("lr", &O::lr, "Learning rate", 0, 10);
+  add("final-lr", &O::final_lr, "The last rate, as a share of the first");
+  add("schedule", &O::schedule, "linear or cosine");
+  add("momentum", &O::momentum, "Nesterov momentum");
+  add("weight-decay", &O::weight_decay, "For 64 pictures a step, and in proportion for others");
+  add("clip", &O::clip, "Largest gradient norm; 0 sets no limit", 0, 1e9);
+  add("nominal-batch", &O::nominal_batch, "Sum gradients until about this many pictures", 0, 65536);
+  add("warmup-epochs", &O::warmup_epochs, "Length of the warm-up", 0, 1e5);
+  add("warmup-batches", &O::warmup_batches, "Its least length, in batches", 0, 1e9);
+  add("warmup-share", &O::warmup_share,
+      "Its greatest length, as a share of the run; 0 sets no limit");
+  add("ema-ramp", &O::ema_ramp,
+      "Steps over which weight averaging sets in; 0 averages the last tenth or so of any run", 0,
+      1e9);
+
+  group = "Augmentation";
+  add("mosaic", &O::mosaic, "Probability of joining four photos");
+  add("scale", &O::scale, "Zoom by 1 plus or minus this", 0, 0.9);
+  add("translate", &O::translate, "Shift by up to this share of the side", 0, 0.5);
+  add("hue", &O::hue, "Hue gain of 1 plus or minus this");
+  add("saturation", &O::saturation, "Saturation gain of 1 plus or minus this");
+  add("value", &O::value, "Brightness gain of 1 plus or minus this");
+  add("flip", &O::flip, "Probability of mirroring left to right");
+  add("flip-vertical", &O::flip_vertical, "Probability of mirroring top to bottom");
+}
+
+// Options as text, by name.
+using Settings = std::map<std::string, std::string>;
+
+// The recipe that `given` names, with the rest of `given` laid over it, validated.
+TrainOptions OptionsFrom(const Settings& given);
+Settings SettingsOf(const TrainOptions& options);
+std::string ToYaml(const TrainOptions& options);
+
+// Throws a UsageError that names the first option out of range.
+void Validate(const TrainOptions& options);
+
+enum class IouKind : uint8_t { kIou, kGiou, kDiou, kCiou, kEiou };
+
+struct BoxLossForm {
+  IouKind kind = IouKind::kCiou;
+  double power = 1;
+};
+
+BoxLossForm ParseBoxLoss(std::string_view name, double alpha);
+// The loss that an architecture's paper trains it with.
+std::string DefaultBoxLoss(std::string_view architecture);
+
+}  // namespace pomona
