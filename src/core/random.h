@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <numbers>
 #include <random>
-#include <vector>
 
 namespace pomona {
 
@@ -17,13 +18,15 @@ class Random {
     engine_.seed(seeds);
   }
 
-  float Uniform(float low, float high) {
-    return std::uniform_real_distribution(low, high)(engine_);
-  }
-  float Normal(float deviation = 1) { return deviation * normal_(engine_); }
-  bool Chance(double probability) { return std::bernoulli_distribution(probability)(engine_); }
+  float Uniform(float low, float high) { return low + (high - low) * Unit(); }
+  bool Chance(double probability) { return Unit() < probability; }
   // From `low` to `high`, both included.
   int Between(int low, int high) { return std::uniform_int_distribution(low, high)(engine_); }
+
+  float Normal(float deviation = 1) {
+    const float radius = std::sqrt(-2 * std::log(1 - Unit()));
+    return deviation * radius * std::cos(2 * std::numbers::pi_v<float> * Unit());
+  }
 
   template <typename Range>
   void Shuffle(Range& range) {
@@ -31,8 +34,10 @@ class Random {
   }
 
  private:
+  // In [0, 1). Under Clang, libstdc++'s real distributions take two logarithms for each draw.
+  float Unit() { return static_cast<float>(engine_() >> 8) * 0x1p-24F; }
+
   std::mt19937 engine_;
-  std::normal_distribution<float> normal_;
 };
 
 }  // namespace pomona

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numbers>
+#include <numeric>
 #include <stdexcept>
 
 #include "model/fold.h"
@@ -18,6 +19,7 @@ using Extents = std::vector<OnnxBuilder::Extent>;
 
 constexpr int kHeightAxis = 2;
 constexpr int kWidthAxis = 3;
+constexpr int kOnnxFloat = 1;  // TensorProto.FLOAT
 
 // JSON's string syntax is Python's too, so any name comes back whole from ast.literal_eval.
 // Plain names get the single quotes that consumers which parse this by hand expect.
@@ -35,7 +37,8 @@ class Exporter {
  public:
   Exporter(const Model& model, const OnnxOptions& options)
       : model_(FoldForInference(model)), options_(options), onnx_(kOnnxOpset) {
-    if (options.height > 0) shapes_ = InferShapes(model_.graph, options.height, options.width);
+    shapes_ = IsFixed() ? InferShapes(model_.graph, options.height, options.width)
+                        : InferShapes(model_.graph, kMaxInputSide, kMaxInputSide);
   }
 
   OnnxExport Run() {
@@ -74,7 +77,7 @@ class Exporter {
   }
 
  private:
-  bool IsFixed() const { return !shapes_.empty(); }
+  bool IsFixed() const { return options_.height > 0; }
 
   const Tensor& Weight(const Node& node, const char* suffix) const {
     return model_.weights.at(node.name + suffix);
@@ -85,10 +88,15 @@ class Exporter {
                  {"batch", model_.graph.nodes[node].channels, name + ".height", name + ".width"});
   }
 
-  // A node's height or width, as a tensor of one integer.
-  Name Side(int node, int axis) {
-    if (!IsFixed()) return onnx_.Slice(onnx_.Apply("Shape", {values_[node]}), 0, axis, axis + 1);
-    return onnx_.Integers({axis == kHeightAxis ? shapes_[node].height : shapes_[node].width});
+  // 0, 1, 2 … for each row or column of a node's map, and their count, all as floats.
+  std::pair<Name, Name> Indices(int node, int axis) {
+    const int side = axis == kHeightAxis ? shapes_[node].height : shapes_[node].width;
+    Tensor all = Tensor::Filled({side}, 0);
+    std::iota(all.values.begin(), all.values.end(), 0.F);
+    if (IsFixed()) return {onnx_.Floats(all), onnx_.Scalar(static_cast<float>(side))};
+    const Name count = onnx_.Slice(onnx_.Apply("Shape", {values_[node]}), 0, axis, axis + 1);
+    return {onnx_.Apply("Slice", {onnx_.Floats(all), onnx_.Integers({0}), count}),
+            onnx_.Apply("Cast", {count}, {{"to", kOnnxFloat}})};
   }
 
   Name Emit(const Node& node) {
@@ -185,15 +193,24 @@ class Exporter {
     return onnx_.Apply("Mul", {twice, onnx_.Scalar(0.5F)});
   }
 
+  // Linear resampling as a product with tent weights. Resize would say it in one node, but ONNX
+  // Runtime fails to infer its shape when the length is free.
   Name Positions(const Node& node, int axis) {
-    Tensor table = Weight(node, axis == kHeightAxis ? ".rows" : ".columns");
-    table.shape = {1, node.channels, 1, 1};
-    table.shape[axis] = node.table_length;
-    std::vector<Name> sizes{onnx_.Integers({1, node.channels}), onnx_.Integers({1})};
-    sizes.insert(sizes.begin() + axis - 1, Side(node.inputs[0], axis));
-    return onnx_.Apply("Resize",
-                       {onnx_.Floats(table), "", "", onnx_.Apply("Concat", sizes, {{"axis", 0}})},
-                       {{"mode", "linear"}, {"coordinate_transformation_mode", "half_pixel"}});
+    const auto entries = static_cast<float>(node.table_length);
+    const auto [indices, count] = Indices(node.inputs[0], axis);
+    const Name centres = onnx_.Apply("Add", {indices, onnx_.Scalar(0.5F)});
+    const Name places = onnx_.Apply(
+        "Clip", {onnx_.Apply("Mul", {centres, onnx_.Apply("Div", {onnx_.Scalar(entries), count})}),
+                 onnx_.Scalar(0.5F), onnx_.Scalar(entries - 0.5F)});
+    Tensor entry_centres = Tensor::Filled({node.table_length, 1}, 0);
+    std::iota(entry_centres.values.begin(), entry_centres.values.end(), 0.5F);
+    const Name distances =
+        onnx_.Apply("Abs", {onnx_.Apply("Sub", {places, onnx_.Floats(entry_centres)})});
+    const Name tents = onnx_.Apply("Relu", {onnx_.Apply("Sub", {onnx_.Scalar(1), distances})});
+    const Name table = onnx_.Floats(Weight(node, axis == kHeightAxis ? ".rows" : ".columns"));
+    Dimensions shape{1, node.channels, 1, 1};
+    shape[axis] = -1;
+    return onnx_.Reshape(onnx_.Apply("MatMul", {table, tents}), shape);
   }
 
   Name Attention(const Node& node, const std::vector<Name>& in) {
@@ -236,27 +253,15 @@ class Exporter {
   // [1, 1, pixels, 2]: each cell's (x, y) less a half, in input pixels.
   Name Grid(const HeadLevel& level) {
     const auto stride = static_cast<float>(level.stride);
-    const auto origin = [&](int cell) { return (static_cast<float>(cell) - 0.5F) * stride; };
-    if (IsFixed()) {
-      const Shape& shape = shapes_[level.output];
-      Tensor grid{{1, 1, shape.Pixels(), 2}, {}};
-      for (int pixel = 0; pixel < shape.Pixels(); ++pixel) {
-        grid.values.insert(grid.values.end(),
-                           {origin(pixel % shape.width), origin(pixel / shape.width)});
-      }
-      return onnx_.Floats(grid);
-    }
-    // A column of (0, y) plus a row of (x, 0), each cut from one that is long enough for any input.
-    const auto line = [&](int axis) {
-      const int cells = kMaxInputSide / level.stride;
-      Tensor pairs = Tensor::Filled(
-          axis == kHeightAxis ? Dimensions{cells, 1, 2} : Dimensions{1, cells, 2}, 0);
-      for (int cell = 0; cell < cells; ++cell)
-        pairs.values[2 * cell + kWidthAxis - axis] = origin(cell);
-      return onnx_.Apply("Slice", {onnx_.Floats(pairs), onnx_.Integers({0}),
-                                   Side(level.output, axis), onnx_.Integers({axis - kHeightAxis})});
+    const auto line = [&](int axis, const Dimensions& shape, const Tensor& step) {
+      const Name cells =
+          onnx_.Apply("Sub", {Indices(level.output, axis).first, onnx_.Scalar(0.5F)});
+      return onnx_.Apply("Mul", {onnx_.Reshape(cells, shape), onnx_.Floats(step)});
     };
-    return onnx_.Reshape(onnx_.Apply("Add", {line(kHeightAxis), line(kWidthAxis)}), {1, 1, -1, 2});
+    return onnx_.Reshape(
+        onnx_.Apply("Add", {line(kHeightAxis, {-1, 1, 1}, {{1, 1, 2}, {0, stride}}),
+                            line(kWidthAxis, {1, -1, 1}, {{1, 1, 2}, {stride, 0}})}),
+        {1, 1, -1, 2});
   }
 
   Name DecodeLevel(const HeadLevel& level, int fields) {
@@ -283,7 +288,7 @@ class Exporter {
   Model model_;
   OnnxOptions options_;
   OnnxBuilder onnx_;
-  std::vector<Shape> shapes_;  // by node; empty if the size is free
+  std::vector<Shape> shapes_;  // by node; if the size is free, at the largest
   std::vector<Name> values_;   // by node
 };
 

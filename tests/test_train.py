@@ -1,0 +1,89 @@
+import ast
+import csv
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import check_eval
+import onnx
+import pytest
+from program import POMONA, fruits_in, pomona_json, run_pomona, shared
+
+QUICK = ["--imgsz", 64, "--batch", 32]
+
+
+def test_the_demo_learns_both_classes(demo, model, data):
+    scores = pomona_json("eval", "--model", model, "--data", data)[0]
+    assert all(each["ap50"] > 0.6 for each in scores["by_class"].values())
+    assert len(list(demo.glob("detect/*.jpg"))) == scores["images"] == 48
+
+    rows = list(csv.DictReader((demo / "train/results.csv").read_text().splitlines()))
+    best = max(rows, key=lambda row: 0.1 * float(row["ap50"]) + 0.9 * float(row["ap"]))
+    for name in ("ap50", "ap", "precision", "recall", "f1", "confidence"):
+        assert scores[name] == pytest.approx(float(best[name]), abs=1e-5)
+    assert float(rows[-1]["val_box"]) < float(rows[0]["val_box"])
+
+
+def test_eval_agrees_with_pycocotools(model, data):
+    for ours, theirs in check_eval.compare(POMONA, model, data.parent).values():
+        assert ours == pytest.approx(theirs, abs=check_eval.TOLERANCE)
+
+
+def test_eval_agrees_with_pycocotools_on_real_photos():
+    figures = check_eval.compare(POMONA, shared("weights/yolov5n.pt"), shared("data/apples"))
+    for ours, theirs in figures.values():
+        assert ours > 0
+        assert ours == pytest.approx(theirs, abs=check_eval.TOLERANCE)
+
+
+def test_eval_matches_classes_by_name(model, data):
+    def evaluate(names, status=0):
+        Path("data.yaml").write_text(f"val: {data.parent}/images/val\nnames: {names}")
+        return pomona_json("eval", "--model", model, "--data", "data.yaml", status=status)
+
+    assert evaluate("[ripe, unripe]")[0]["ap50"] < 0.3
+    assert evaluate("[green, red]", status=1) == []
+
+
+def test_a_killed_run_resumes_to_the_same_files(data):
+    options = ["--data", data, "--epochs", 4, *QUICK]
+    run_pomona("train", *options, "--out", "whole")
+    command = [POMONA, "train", *map(str, options), "--out", "killed"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("epoch   2"))
+        process.send_signal(signal.SIGKILL)
+    assert "resuming after epoch" in run_pomona("train", "--resume", "killed").stderr
+    for name in ("best.safetensors", "last.safetensors", "results.csv", "args.yaml"):
+        assert Path("killed", name).read_bytes() == Path("whole", name).read_bytes()
+
+
+def test_fine_tuning_keeps_odd_names_and_leaves_the_dataset_alone(model, data, photo):
+    dataset = Path(shutil.copytree(data.parent, "果园 1"))
+    names = ["it's \\ \"green\"", "成熟"]
+    (dataset / "data.yaml").write_text(
+        "train: images/train\nval: images/val\nnames: ['it''s \\ \"green\"', 成熟]"
+    )
+    (dataset / "images/train/cut.jpg").write_bytes(photo.read_bytes()[:2000])
+    before = {path: path.stat().st_mtime_ns for path in dataset.rglob("*")}
+
+    options = ["--data", dataset / "data.yaml", "--weights", model, "--epochs", 1, *QUICK]
+    result = run_pomona("train", *options, status=1)
+    assert "cut.jpg: the JPEG is cut short" in result.stderr
+    assert "cfruit-n" in result.stderr
+    assert "loaded 313 of 313 tensors" in result.stderr
+    assert {path: path.stat().st_mtime_ns for path in dataset.rglob("*")} == before
+
+    tuned = "runs/train/1/best.safetensors"
+    assert fruits_in(photo, tuned, "--conf", 0.001)[0]["class"] in names
+    run_pomona("export", "--model", tuned, "--out", "m.onnx")
+    metadata = {entry.key: entry.value for entry in onnx.load("m.onnx").metadata_props}
+    assert ast.literal_eval(metadata["names"]) == dict(enumerate(names))
+
+
+def test_a_bad_label_stops_training_before_anything_is_written(data):
+    dataset = Path(shutil.copytree(data.parent, "data"))
+    (dataset / "labels/train/orchard_0003.txt").write_text("0 0.5 0.5 0.1 0.1\n0 320 240 50 50\n")
+    result = run_pomona("train", "--data", "data/data.yaml", status=1)
+    assert "orchard_0003.txt:2: width 50 is above 1; are these pixels?" in result.stderr
+    assert not Path("runs").exists()
