@@ -71,8 +71,8 @@ def export_network(args: argparse.Namespace, model: str, folder: Path) -> Path:
     nodes = onnx.load(path).graph.node
     head_count = len(nodes[-1].input)  # the last node joins the heads' decoded rows
     heads = [node.output[0] for node in nodes if node.op_type == "Conv"][-head_count:]
-    onnx.utils.extract_model(path, path, ["images"], heads)
-    return path
+    onnx.utils.extract_model(path, folder / "heads.onnx", ["images"], heads)
+    return folder / "heads.onnx"
 
 
 def compare(args: argparse.Namespace, model: str) -> dict[str, float]:

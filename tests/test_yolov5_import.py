@@ -24,7 +24,7 @@ def test_a_checkpoint_gives_the_same_fruit_and_runs_nothing(architecture, photo)
     fake_checkpoint.save(checkpoint, "best.pt")
     info = pomona_json("info", "best.pt")[0]
     assert (info["architecture"], info["imgsz"]) == (architecture, 96)
-    expected = fruits_in(photo, "model.safetensors", "--imgsz", 96)
+    expected = fruits_in(photo, "model.safetensors", "--imgsz", 96, "--iou", 0.45)
     assert expected
     assert fruits_in(photo, "best.pt") == expected
     assert not Path("executed").exists()

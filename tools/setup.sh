@@ -60,8 +60,8 @@ build() {
     [[ -z $stale ]] || cmake -S "$root" --preset release --log-level=WARNING "${options[@]}" >/dev/null
     # Compiling a file takes up to a gigabyte, and robots have more cores than gigabytes.
     jobs=$(awk -v cores="$(nproc)" '/MemTotal/ {n = int($2 / 1e6); print (n < 1 ? 1 : n < cores ? n : cores)}' /proc/meminfo)
-    cd "$root/build" || exit
-    [[ $(ninja -n "${targets[@]}") == *"no work to do"* ]] || ninja -j "$jobs" "${targets[@]}" >&2
+    ninja -C "$root/build" -j "$jobs" "${targets[@]}" |
+      sed -uE '/Entering directory|Re-checking globbed|no work to do/d' >&2
   ) 9>"$root/build/.lock"
 }
 

@@ -129,6 +129,7 @@ Model ImportYolov5(std::string_view bytes) {
     ReadTensors(archive, layers, model.graph.layers[index].name, path, model.weights);
   }
   ReadHead(archive, layers, model);
+  model.nms_iou = 0.45F;  // as YOLOv5 detects
   // Checkpoints record their training size from v6.2 on.
   const int64_t size = checkpoint.Get("opt").Get("imgsz").integer;
   if (size > 0 && size <= kMaxInputSide) {

@@ -17,7 +17,7 @@ struct Model {
   std::vector<std::string> class_names;
   int input_size = 640;      // the long side that it was trained at
   float confidence = 0.25F;  // the lowest score that counts as a fruit
-  float nms_iou = 0.45F;     // of two boxes that overlap by more, the weaker is dropped
+  float nms_iou = 0.6F;      // of two boxes that overlap by more, the weaker is dropped
 
   int ClassCount() const { return static_cast<int>(class_names.size()); }
   bool operator==(const Model&) const = default;
