@@ -30,7 +30,22 @@ if(POMONA_TORCH_DIR)
   add_library(torch INTERFACE IMPORTED)
   target_link_libraries(torch INTERFACE ${POMONA_TORCH_DIR}/lib/libtorch_cpu.so ${POMONA_TORCH_DIR}/lib/libc10.so)
   # Searched last, so that LibTorch's copies of fmt and protobuf do not hide the system's.
-  target_compile_options(torch INTERFACE -idirafter${POMONA_TORCH_DIR}/include)
+  target_compile_options(torch INTERFACE -idirafter${POMONA_TORCH_DIR}/include
+                         -idirafter${POMONA_TORCH_DIR}/include/torch/csrc/api/include)
+  # c10d's Gloo header includes Gloo's own, which the wheel lacks. The system's serve, since the
+  # class holds only pointers to Gloo's objects, and the code that runs is the wheel's.
+  target_compile_definitions(torch INTERFACE USE_C10D_GLOO)
+endif()
+
+if(POMONA_TORCH_DIR AND POMONA_CUDA)
+  set(POMONA_NVIDIA_DIR ${POMONA_TORCH_DIR}/../nvidia)
+  add_library(torch_cuda INTERFACE IMPORTED)
+  target_link_libraries(torch_cuda INTERFACE torch ${POMONA_TORCH_DIR}/lib/libtorch_cuda.so
+                        ${POMONA_TORCH_DIR}/lib/libc10_cuda.so ${POMONA_NVIDIA_DIR}/cu13/lib/libcudart.so.13)
+  target_include_directories(torch_cuda INTERFACE ${POMONA_NVIDIA_DIR}/cu13/include ${POMONA_NVIDIA_DIR}/nccl/include
+                             ${POMONA_NVIDIA_DIR}/cu13/include/cccl)
+  # As the wheel was built; they decide the size of the NCCL class.
+  target_compile_definitions(torch_cuda INTERFACE USE_C10D_NCCL USE_CUDA)
 endif()
 
 if(POMONA_TESTS)

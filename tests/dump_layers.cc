@@ -9,32 +9,15 @@
 #include "engine/engine.h"
 #include "interchange/onnx_export.h"
 #include "model/model_file.h"
-#include "testing/models.h"
-#include "train/torch/executor.h"
+#include "testing/lively_model.h"
 
 namespace pomona {
 namespace {
 
-// Takes the batch-norm statistics from the picture itself, as training would. They are then far
-// from 0 and 1, and every layer carries a lively signal. That is kept to the gentle part of SiLU,
-// since a deep random network is otherwise chaotic, and magnifies rounding a thousandfold.
-void SettleStatistics(const at::Tensor& input, Model& model) {
-  Graph forgetful = model.graph;
-  for (Node& node : forgetful.nodes) node.momentum = 1;
-  const TorchWeights measured = ToTorch(model.weights);
-  for (const auto& [name, tensor] : measured) {
-    if (name.ends_with(".bn.weight")) tensor.mul_(0.5);
-    if (name.ends_with(".bn.bias")) tensor.add_(0.3);
-  }
-  RunGraph(forgetful, measured, input, {}, /*training=*/true);
-  model.weights = FromTorch(measured);
-}
-
 void Dump(std::string_view architecture, cv::Size size, const fs::path& folder) {
-  Model model = ScrambledModel(architecture);
   const Image image = RenderOrchard(size, /*seed=*/1).image;
   const at::Tensor input = StackImages({&image, 1});
-  SettleStatistics(input, model);
+  const Model model = LivelyModel(architecture, input);
   SaveModel(folder / "model.safetensors", model);
   WriteFile(folder / "free.onnx", ExportOnnx(model, {.keep_layers = true}).bytes);
   WriteFile(folder / "fixed.onnx", ExportOnnx(model, {size.height, size.width, true}).bytes);
@@ -45,10 +28,10 @@ void Dump(std::string_view architecture, cv::Size size, const fs::path& folder) 
   }
   const std::vector<at::Tensor> on_torch =
       RunGraph(model.graph, ToTorch(model.weights), input, Graph{.layers = layers}.LayerOutputs(),
-               /*training=*/false);
+               Mode::kInference);
   const Engine engine(model, {.keep_layers = true});
-  Runner runner(engine, 0);
-  const std::span<const FeatureMap> on_engine = runner.Run(image);
+  const auto runner = engine.MakeRunner(0);
+  const std::span<const FeatureMap> on_engine = runner->Run(image);
   TensorFile values{{{"input", FromTorch(input)}}, {}};
   for (size_t index = 0; index < layers.size(); ++index) {
     values.tensors["torch/" + layers[index].name] = FromTorch(on_torch[index]);

@@ -1,5 +1,7 @@
 import ast
 import csv
+import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -10,7 +12,7 @@ import onnx
 import pytest
 from program import POMONA, fruits_in, pomona_json, run_pomona, shared
 
-QUICK = ["--imgsz", 64, "--batch", 32]
+QUICK = ["--imgsz", 64, "--crops", "false", "--batch", 32, "--device", "cpu"]
 
 
 def test_the_demo_learns_both_classes(demo, model, data):
@@ -87,3 +89,47 @@ def test_a_bad_label_stops_training_before_anything_is_written(data):
     result = run_pomona("train", "--data", "data/data.yaml", status=1)
     assert "orchard_0003.txt:2: width 50 is above 1; are these pixels?" in result.stderr
     assert not Path("runs").exists()
+
+
+def test_small_fruit_train_on_crops_and_are_detected_at_that_scale(data, model):
+    options = ["--data", data, "--weights", model, "--imgsz", 96, "--epochs", 1]
+    summary = pomona_json("train", *options)[0]
+    assert pomona_json("info", summary["model"])[0]["imgsz"] == 160
+    assert summary["ap50"] > 0.6
+
+
+def test_a_time_budget_runs_the_schedule_to_its_end(data):
+    summary = pomona_json("train", "--data", data, *QUICK, "--minutes", 0.05, "--out", "run")[0]
+    assert not summary["stopped_early"]
+    assert pomona_json("train", "--resume", "run")[0]["epochs"] == summary["epochs"]
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(data):
+    command = [POMONA, "train", *map(str, ["--data", data, *QUICK, "--epochs", 2, "--out", "run"])]
+
+    def limit_file_size():
+        """Room for the first checkpoint, which has no momentum yet, but not for the second."""
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (18_000_000, 18_000_000))
+
+    result = subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "last.safetensors: cannot write" in result.stderr
+    assert pomona_json("train", "--resume", "run")[0]["epochs"] == 2
+
+
+def test_a_missing_gpu_is_explained(data, model, photo, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    for words in (["train", "--data", data], ["detect", photo, "--model", model]):
+        assert "CUDA" in run_pomona(*words, "--device", "cuda", status=1).stderr
+    assert not Path("runs").exists()
+
+
+def test_libtorch_keeps_its_own_blas(data):
+    """The system's, which OpenCV brings, made some runs five times slower."""
+    options = ["--data", data, "--arch", "cfruit-n", "--epochs", 1, *QUICK]
+    command = [POMONA, "train", *map(str, options)]
+    log = subprocess.run(command, env={"LD_DEBUG": "bindings"}, capture_output=True, check=True)
+    targets = re.findall(rb"libtorch_cpu.so \S+ to (\S+) \S+ normal symbol `sgemm_'", log.stderr)
+    assert targets
+    assert all(b"torch" in target for target in targets)

@@ -20,6 +20,8 @@ def test_help_has_an_example(command):
         ("detect a.jpg --model m --save pdf", "--save"),
         ("train", "--data"),
         ("train --data d.yaml --epochs many", "--epochs"),
+        ("train --data d.yaml --epochs 3 --minutes 3", "not both"),
+        ("bench --model yolov5-n --precision fp16", "--device cuda"),
         ("train --data d.yaml --recipe best", "unknown recipe"),
         ("bench --model yolov5-n --imgsz 100", "multiple of 32"),
         ("bench --model yolov5-n --isa mmx", "portable"),

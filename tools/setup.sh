@@ -29,13 +29,24 @@ need_python() {
   echo "$*" >"$environment/installed"
 }
 
-# Sets torch_dir: POMONA_TORCH_DIR if the user has a LibTorch, or else the one in PyTorch's wheel.
+# Sets torch_options, for `build`. LibTorch is POMONA_TORCH_DIR if the user has one, or else the one
+# in PyTorch's wheel. CUDA comes with it where there is a GPU, or as POMONA_CUDA says with 1 or 0.
 need_libtorch() {
-  torch_dir=${POMONA_TORCH_DIR:-}
-  [[ -n $torch_dir ]] && return
-  # The wheel asks for gigabytes of CUDA libraries, but its CPU library links only these two.
-  need_python libtorch --no-deps torch==2.11.0 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cupti==13.0.85
-  torch_dir=$(echo "$cache"/libtorch/lib/python3*/site-packages/torch)
+  local cuda=${POMONA_CUDA:-0} folder=${POMONA_TORCH_DIR:-} name=libtorch
+  [[ -z ${POMONA_CUDA:-}$folder && $(nvidia-smi -L 2>/dev/null) == GPU* ]] && cuda=1
+  need_packages libgloo-dev
+  if [[ -z $folder ]]; then
+    if ((cuda)); then
+      name=libtorch-cuda
+      need_python $name torch==2.11.0 nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85
+    else
+      # The wheel asks for gigabytes of CUDA libraries, but its CPU library links only these two.
+      need_python $name --no-deps torch==2.11.0 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cupti==13.0.85
+    fi
+    folder=$(echo "$cache/$name"/lib/python3*/site-packages/torch)
+  fi
+  ((cuda)) || rm -f "$root/build/lib/libpomona_cuda.so" # it would belong to another LibTorch
+  torch_options=("-DPOMONA_TORCH_DIR:PATH=$folder" "-DPOMONA_CUDA:BOOL=$cuda")
 }
 
 # build TARGET... [-DOPTION=VALUE]... It is silent when there is nothing to do.
@@ -65,6 +76,17 @@ build() {
   ) 9>"$root/build/.lock"
 }
 
+build_trainer() {
+  need_libtorch
+  build pomona pomona_torch "${torch_options[@]}"
+}
+
+need_peer_trainers() {
+  need_packages libgl1 libglib2.0-dev # for their OpenCV
+  need_python trainers torch==2.11.0 torchvision==0.26.0 yolov5==7.0.14 ultralytics psutil pyyaml \
+    'huggingface_hub<0.25' 'setuptools<80'
+}
+
 need_test_python() {
   need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors
 }
@@ -73,5 +95,5 @@ need_test_python() {
 build_tests() {
   need_packages libgmock-dev libgtest-dev
   need_libtorch
-  build all "-DPOMONA_TORCH_DIR:PATH=$torch_dir" -DPOMONA_TESTS:BOOL=ON "$@"
+  build all "${torch_options[@]}" -DPOMONA_TESTS:BOOL=ON "$@"
 }

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "dataset/orchard.h"
+#include "engine/engine.h"
 
 namespace pomona {
 namespace {
@@ -17,7 +18,7 @@ struct BenchArguments {
   int threads = 0;
   int runs = 50;
   std::string isa = "auto";
-  std::string precision = "fp32";
+  DeviceChoice device;
   bool json = false;
 };
 
@@ -31,9 +32,14 @@ int RunBench(const BenchArguments& arguments) {
   const cv::Size size = arguments.size.Or(model.input_size);
   const double gigaflops = CountGigaflops(model.graph, size.height, size.width);
   const Kernels kernels = FindKernels(arguments.isa);
-  const Detector detector(model, {.input_size = std::max(size.width, size.height)}, {kernels});
+  std::shared_ptr<const Backend> backend = arguments.device.Open(model);
+  const std::string_view hardware =
+      backend ? std::string_view(arguments.device.device) : kernels.name;
+  if (!backend) backend = std::make_shared<Engine>(model, EngineOptions{kernels});
+  const Detector detector(model,
+                          {.input_size = std::max(size.width, size.height), .backend = backend});
   const int threads = ResolveThreadCount(arguments.threads);
-  Runner runner = detector.MakeRunner(threads);
+  const std::unique_ptr<Runner> runner = detector.MakeRunner(threads);
   const Image photo = RenderOrchard(size, /*seed=*/0).image;
 
   std::vector<double> network_times;
@@ -42,7 +48,7 @@ int RunBench(const BenchArguments& arguments) {
     const Stopwatch total;
     const Letterbox letterbox = detector.Prepare(photo);
     const Stopwatch network;
-    const std::span<const FeatureMap> outputs = runner.Run(letterbox.input);
+    const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
     const double network_ms = network.Milliseconds();
     detector.Interpret(outputs, letterbox);
     if (run < 0) continue;
@@ -60,13 +66,13 @@ int RunBench(const BenchArguments& arguments) {
                {"height", size.height},
                {"width", size.width},
                {"threads", threads},
-               {"isa", kernels.name},
-               {"precision", arguments.precision},
+               {"isa", hardware},
+               {"precision", arguments.device.precision},
                {"runs", arguments.runs}});
   } else {
     PrintResult(fmt::format(
         "{} at {}x{}, {}, {} threads: network {:.2f} ms, with boxes {:.2f} ms ({:.1f} frames/s)\n",
-        model.architecture, size.width, size.height, kernels.name, threads, network_ms, total_ms,
+        model.architecture, size.width, size.height, hardware, threads, network_ms, total_ms,
         1000 / total_ms));
   }
   return kSuccess;
@@ -79,14 +85,12 @@ Action DefineBench(CLI::App& command) {
   arguments->model.AddTo(command, "--model");
   arguments->size.AddTo(command, "Input side, or height and width; by default the model's");
   AddThreadsOption(command, arguments->threads);
-  AddDeviceOption(command);
+  arguments->device.AddTo(command);
   command.add_option("--runs", arguments->runs, "Timed runs, of which the median is shown")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
   command.add_option("--isa", arguments->isa,
                      "Instruction set: auto, avx512, avx2, neon or portable");
-  command.add_option("--precision", arguments->precision, "Number format")
-      ->check(CLI::IsMember({"fp32"}));
   AddJsonFlag(command, arguments->json);
   return [arguments] { return RunBench(*arguments); };
 }

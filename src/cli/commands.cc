@@ -4,6 +4,7 @@
 #include "interchange/load_model.h"
 #include "model/architecture.h"
 #include "model/shapes.h"
+#include "train/module.h"
 
 namespace pomona {
 
@@ -16,11 +17,30 @@ void AddThreadsOption(CLI::App& command, int& threads) {
       ->check(CLI::Range(0, 1024));
 }
 
-void AddDeviceOption(CLI::App& command) {
-  command.add_option("--device", "Where to run the network")->check(CLI::IsMember({"cpu"}));
+void DeviceChoice::AddTo(CLI::App& command) {
+  command.add_option("--device", device, "cpu, cuda or cuda:N")
+      ->check([](const std::string& name) {
+        return IsDeviceName(name) ? "" : name + " is not cpu, cuda or cuda:N";
+      })
+      ->capture_default_str();
+  command.add_option("--precision", precision, "Number format; fp16 needs a GPU")
+      ->check(CLI::IsMember({"fp32", "fp16"}))
+      ->capture_default_str();
 }
 
-void AddDetectOptions(CLI::App& command, std::string& model, DetectOptions& options) {
+std::shared_ptr<const Backend> DeviceChoice::Open(const Model& model) const {
+  if (device != "cpu") return LoadTorchModule().make_backend(model, device, precision == "fp16");
+  if (precision != "fp32") throw UsageError("--precision {} needs --device cuda", precision);
+  return nullptr;
+}
+
+DetectOptions DetectorChoice::OptionsFor(const Model& loaded) const {
+  DetectOptions complete = options;
+  complete.backend = device.Open(loaded);
+  return complete;
+}
+
+void DetectorChoice::AddTo(CLI::App& command) {
   // CLI::Range lets "nan" through.
   const CLI::Validator share(
       [](const std::string& text) {
@@ -42,7 +62,7 @@ void AddDetectOptions(CLI::App& command, std::string& model, DetectOptions& opti
       .add_option("--imgsz", options.input_size,
                   "Long side that photos are resized to; by default the model's")
       ->check(CLI::Range(32, kMaxInputSide));
-  AddDeviceOption(command);
+  device.AddTo(command);
 }
 
 void ModelChoice::AddTo(CLI::App& command, const std::string& option_name) {

@@ -29,8 +29,25 @@ Action DefineTrain(CLI::App& command);
 // Options that several commands share.
 void AddJsonFlag(CLI::App& command, bool& json);
 void AddThreadsOption(CLI::App& command, int& threads);
-void AddDeviceOption(CLI::App& command);
-void AddDetectOptions(CLI::App& command, std::string& model, DetectOptions& options);
+
+struct DeviceChoice {
+  std::string device = "cpu";
+  std::string precision = "fp32";
+
+  void AddTo(CLI::App& command);
+  // Null for the CPU engine.
+  std::shared_ptr<const Backend> Open(const Model& model) const;
+};
+
+// A model, and how to detect with it.
+struct DetectorChoice {
+  std::string model;
+  DetectOptions options;
+  DeviceChoice device;
+
+  void AddTo(CLI::App& command);
+  DetectOptions OptionsFor(const Model& loaded) const;
+};
 
 // A model file, or an architecture's name, which gets random weights and `class_count` classes.
 struct ModelChoice {

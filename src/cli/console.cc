@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -62,10 +63,12 @@ void ProgressBar::Update(double done, std::string_view detail) {
   drawn_at_ = elapsed;
   drawn_done_ = done;
 
-  constexpr int kWidth = 24;
-  const std::string line = fmt::format(
-      "[{:<{}}] {:3.0f}%  {} left  {}", std::string(RoundToInt(done * kWidth), '#'), kWidth,
-      100 * done, Duration(elapsed * (1 - done) / (done - *first_done_)), detail);
+  constexpr int kWidth = 20;
+  const double left = elapsed * (1 - done) / (done - *first_done_);
+  const std::time_t end = std::time(nullptr) + std::lround(left);
+  const std::string line = fmt::format("[{:<{}}] {:3.0f}%  {} left, ends {:%a %H:%M}  {}",
+                                       std::string(RoundToInt(done * kWidth), '#'), kWidth,
+                                       100 * done, Duration(left), *std::localtime(&end), detail);
   ClearProgress();
   fmt::print(stderr, "{}{}", line, IsTerminal() ? "" : "\n");
 }

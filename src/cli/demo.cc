@@ -12,7 +12,7 @@ namespace {
 
 struct DemoArguments {
   std::string out;
-  int epochs = 30;
+  int epochs = 24;
 };
 
 int RunDemo(const DemoArguments& arguments) {
@@ -22,8 +22,13 @@ int RunDemo(const DemoArguments& arguments) {
   const std::string data = WriteOrchardDataset(folder / "orchard", orchard);
 
   PrintNote("\n2. Training YOLO-CFruit on it, from random weights");
+  // Many small, quick steps on mild zooms: from nothing, that learns within a minute.
   int status = RunTrain({.settings = {{"data", data},
                                       {"arch", "cfruit-n"},
+                                      {"batch", "4"},
+                                      {"lr", "0.02"},
+                                      {"momentum", "0.9"},
+                                      {"scale", "0.25"},
                                       {"imgsz", std::to_string(orchard.size.width)},
                                       {"epochs", std::to_string(arguments.epochs)}},
                          .out = folder / "train"});
@@ -31,11 +36,11 @@ int RunDemo(const DemoArguments& arguments) {
 
   PrintNote("\n3. Finding fruit in pictures that it was not trained on");
   status |= RunDetect({.sources = {folder / "orchard" / "images" / "val"},
-                       .model = model,
+                       .detector = {model},
                        .out = folder / "detect"});
 
   PrintNote("\n4. Scoring the model on those pictures");
-  status |= RunEval({.model = model, .data = data});
+  status |= RunEval({.detector = {model}, .data = data});
   PrintNote("\nOpen the annotated pictures in " + (folder / "detect").string());
   return status;
 }

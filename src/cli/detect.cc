@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "cli/commands.h"
 #include "cli/console.h"
 #include "core/error.h"
 #include "core/run_folder.h"
@@ -43,11 +42,13 @@ std::string Tally(const PhotoResult& result, const std::vector<std::string>& cla
 }  // namespace
 
 int RunDetect(const DetectArguments& arguments) {
-  const Model model = LoadModel(arguments.model);
+  const Model model = LoadModel(arguments.detector.model);
   const PhotoList list =
       ListPhotos(std::vector<fs::path>(arguments.sources.begin(), arguments.sources.end()));
   std::ranges::for_each(list.failures, PrintError);
   if (list.photos.empty()) return kFailure;
+
+  const Detector detector(model, arguments.detector.OptionsFor(model));
 
   // With --json alone, the program is a filter and leaves nothing behind.
   fs::path folder;
@@ -58,7 +59,6 @@ int RunDetect(const DetectArguments& arguments) {
     files.emplace(folder, FormatsOf(arguments), model.class_names);
   }
 
-  const Detector detector(model, arguments.options);
   const int count = static_cast<int>(list.photos.size());
   int done = 0;
   ProgressBar progress;
@@ -87,7 +87,7 @@ Action DefineDetect(CLI::App& command) {
   const auto arguments = std::make_shared<DetectArguments>();
   command.add_option("sources", arguments->sources, "Photos, and folders to search for them")
       ->required();
-  AddDetectOptions(command, arguments->model, arguments->options);
+  arguments->detector.AddTo(command);
   command.add_option("--out", arguments->out,
                      "A new folder for the results; by default under runs/detect");
   command

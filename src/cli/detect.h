@@ -3,14 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "detect/detector.h"
+#include "cli/commands.h"
 
 namespace pomona {
 
 struct DetectArguments {
   std::vector<std::string> sources;
-  std::string model;
-  DetectOptions options;
+  DetectorChoice detector;
   std::string out;
   std::vector<std::string> save;
   bool save_scores = false;

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/commands.h"
 #include "cli/console.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -61,11 +60,12 @@ std::string Table(const Evaluation& evaluation, const std::vector<std::string>& 
 }  // namespace
 
 int RunEval(const EvalArguments& arguments) {
-  const Model model = LoadModel(arguments.model);
+  const Model model = LoadModel(arguments.detector.model);
   const Split split = LoadSplit(arguments.data, arguments.split);
   std::ranges::for_each(split.warnings, PrintWarning);
+  const DetectOptions options = arguments.detector.OptionsFor(model);
   const Evaluation evaluation = NamingFile(
-      arguments.data, [&] { return Evaluate(model, split, arguments.options, arguments.threads); });
+      arguments.data, [&] { return Evaluate(model, split, options, arguments.threads); });
   std::ranges::for_each(evaluation.failures, PrintError);
   if (evaluation.metrics.overall.counts.labels == 0) {
     throw Error("{}: '{}' has no readable photo with a labelled fruit", arguments.data,
@@ -84,7 +84,7 @@ Action DefineEval(CLI::App& command) {
   command.add_option("--data", arguments->data, "The dataset's data.yaml")->required();
   command.add_option("--split", arguments->split, "Which of its splits to score")
       ->capture_default_str();
-  AddDetectOptions(command, arguments->model, arguments->options);
+  arguments->detector.AddTo(command);
   AddThreadsOption(command, arguments->threads);
   AddJsonFlag(command, arguments->json);
   return [arguments] { return RunEval(*arguments); };

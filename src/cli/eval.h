@@ -2,15 +2,14 @@
 
 #include <string>
 
-#include "detect/detector.h"
+#include "cli/commands.h"
 
 namespace pomona {
 
 struct EvalArguments {
-  std::string model;
+  DetectorChoice detector;
   std::string data;
   std::string split = "val";
-  DetectOptions options;
   int threads = 0;
   bool json = false;
 };

@@ -18,8 +18,8 @@ TrainSummary TrainOrResume(const TrainArguments& arguments) {
       .on_warning = PrintWarning,
       .on_batch =
           [&](const TrainProgress& now) {
-            progress.Update(now.done, fmt::format("epoch {}/{}  loss {:.4f}", now.epoch, now.epochs,
-                                                  now.losses.Total()));
+            progress.Update(now.done,
+                            fmt::format("epoch {}  loss {:.4f}", now.epoch, now.losses.Total()));
           },
       .on_epoch =
           [](const EpochRecord& record) {
@@ -29,6 +29,9 @@ TrainSummary TrainOrResume(const TrainArguments& arguments) {
                 record.epoch, record.train.Total(), record.val.Total(), 100 * record.precision,
                 100 * record.recall, 100 * record.ap50, 100 * record.ap));
           }};
+  if (arguments.settings.contains("epochs") && arguments.settings.contains("minutes")) {
+    throw UsageError("give --epochs or --minutes, not both");
+  }
   if (!arguments.resume) return Train(OptionsFrom(arguments.settings), arguments.out, observer);
   return Resume(*arguments.resume, arguments.settings, observer);
 }
@@ -38,6 +41,9 @@ TrainSummary TrainOrResume(const TrainArguments& arguments) {
 int RunTrain(const TrainArguments& arguments) {
   const Stopwatch stopwatch;
   const TrainSummary summary = TrainOrResume(arguments);
+  if (summary.ranks > 1)
+    PrintNote(fmt::format("rank {} ends with weights {}", summary.rank, summary.weights_checksum));
+  if (summary.rank > 0) return kSuccess;
   const EpochRecord& best = BestEpoch(summary.history);
   const std::string model = summary.folder / kBestModelName;
   if (arguments.json) {

@@ -31,10 +31,25 @@ bool IsLearnable(const Box& visible, const Box& whole) {
   return short_side > 2 && long_side < 100 * short_side && visible.Area() > 0.1F * whole.Area();
 }
 
-void Paste(const Image& photo, const std::vector<Label>& labels, cv::Point2f corner,
-           const View& view, LabelledImage& picture) {
+// At most `side` pixels of a photo each way, with all its labels in the crop's own frame.
+LabelledImage Crop(const PhotoStore& photos, int index, int side, Random& random) {
+  const Image photo = photos.Photo(index);
+  const cv::Size size(std::min(photo.cols, side), std::min(photo.rows, side));
+  // Windows that would overhang are pushed back in, so that the photo's edges are seen as often.
+  const auto start = [&](int spare) {
+    return std::clamp(random.Between(-side / 2, spare + side / 2), 0, spare);
+  };
+  const cv::Point corner{start(photo.cols - size.width), start(photo.rows - size.height)};
+  LabelledImage crop{photo(cv::Rect(corner, size)), photos.Labels(index)};
+  const cv::Point2f shift = -corner;
+  for (Label& label : crop.labels) label.box = label.box.Shifted(shift.x, shift.y);
+  return crop;
+}
+
+void Paste(const LabelledImage& crop, cv::Point2f corner, const View& view,
+           LabelledImage& picture) {
   const auto side = static_cast<float>(picture.image.cols);
-  const cv::Size2f size = photo.size();
+  const cv::Size2f size = crop.image.size();
   const Box placed =
       view.PictureFromCanvas({corner.x, corner.y, corner.x + size.width, corner.y + size.height});
   const Box shown = placed.ClippedTo(view.PictureFromCanvas({-side, -side, side, side}))
@@ -47,9 +62,9 @@ void Paste(const Image& photo, const std::vector<Label>& labels, cv::Point2f cor
   const double step = 1.0 / view.zoom;
   const cv::Matx23d photo_from_area(step, 0, (area.x + 0.5 - placed.x1) * step - 0.5,  //
                                     0, step, (area.y + 0.5 - placed.y1) * step - 0.5);
-  cv::warpAffine(photo, picture.image(area), photo_from_area, area.size(),
+  cv::warpAffine(crop.image, picture.image(area), photo_from_area, area.size(),
                  cv::INTER_LINEAR | cv::WARP_INVERSE_MAP, cv::BORDER_REPLICATE);
-  for (const Label& label : labels) {
+  for (const Label& label : crop.labels) {
     const Box whole = view.PictureFromCanvas(label.box.Shifted(corner.x, corner.y));
     const Box visible = whole.ClippedTo(shown);
     if (IsLearnable(visible, whole)) picture.labels.push_back({visible, label.class_id});
@@ -61,13 +76,13 @@ void PasteMosaic(const PhotoStore& photos, int index, const View& view, Random& 
   std::array<int, 4> chosen{};
   for (int& other : chosen) other = random.Between(0, photos.Count() - 1);
   chosen[random.Between(0, 3)] = index;
-  const int reach = photos.LongSide() / 2;
+  const int reach = picture.image.cols / 2;
   const cv::Point meeting{random.Between(-reach, reach), random.Between(-reach, reach)};
   for (int quadrant = 0; quadrant < 4; ++quadrant) {
-    const Image photo = photos.Photo(chosen[quadrant]);
-    const cv::Point corner(meeting.x - (quadrant % 2 == 0 ? photo.cols : 0),
-                           meeting.y - (quadrant < 2 ? photo.rows : 0));
-    Paste(photo, photos.Labels(chosen[quadrant]), corner, view, picture);
+    const LabelledImage crop = Crop(photos, chosen[quadrant], picture.image.cols, random);
+    const cv::Point corner(meeting.x - (quadrant % 2 == 0 ? crop.image.cols : 0),
+                           meeting.y - (quadrant < 2 ? crop.image.rows : 0));
+    Paste(crop, corner, view, picture);
   }
 }
 
@@ -99,24 +114,25 @@ void Flip(bool left_to_right, LabelledImage& picture) {
 
 }  // namespace
 
-LabelledImage Augment(const PhotoStore& photos, int index, const Augmentation& settings,
-                      Random& random) {
-  const int side = photos.LongSide();
-  LabelledImage picture{Image(side, side, cv::Vec3b::all(kPaddingGrey)), {}};
+std::vector<Label> Augment(const PhotoStore& photos, int index, const Augmentation& settings,
+                           Random& random, const Image& picture) {
+  const int side = picture.cols;
+  LabelledImage drawn{picture, {}};  // the same pixels
+  std::fill_n(picture.data, picture.total() * picture.elemSize(), kPaddingGrey);
   const View view{Around(1, settings.scale, random),
                   cv::Point2f{Around(0.5F, settings.translate, random),
                               Around(0.5F, settings.translate, random)} *
                       side};
   if (random.Chance(settings.mosaic)) {
-    PasteMosaic(photos, index, view, random, picture);
+    PasteMosaic(photos, index, view, random, drawn);
   } else {
-    const Image photo = photos.Photo(index);
-    Paste(photo, photos.Labels(index), cv::Point(-photo.cols / 2, -photo.rows / 2), view, picture);
+    const LabelledImage crop = Crop(photos, index, side, random);
+    Paste(crop, cv::Point(-crop.image.cols / 2, -crop.image.rows / 2), view, drawn);
   }
-  JitterColour(settings, random, picture.image);
-  if (random.Chance(settings.flip)) Flip(/*left_to_right=*/true, picture);
-  if (random.Chance(settings.flip_vertical)) Flip(/*left_to_right=*/false, picture);
-  return picture;
+  JitterColour(settings, random, drawn.image);
+  if (random.Chance(settings.flip)) Flip(/*left_to_right=*/true, drawn);
+  if (random.Chance(settings.flip_vertical)) Flip(/*left_to_right=*/false, drawn);
+  return std::move(drawn.labels);
 }
 
 }  // namespace pomona

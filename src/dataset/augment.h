@@ -24,8 +24,9 @@ struct Augmentation {
   double flip_vertical = 0;
 };
 
-// A square training picture, of side photos.LongSide(), built around photo `index`.
-LabelledImage Augment(const PhotoStore& photos, int index, const Augmentation& settings,
-                      Random& random);
+// Draws a training picture, built around photo `index`, into the square `picture`, and returns its
+// labels. A photo larger than the picture gives a random crop.
+std::vector<Label> Augment(const PhotoStore& photos, int index, const Augmentation& settings,
+                           Random& random, const Image& picture);
 
 }  // namespace pomona

@@ -22,6 +22,13 @@ PhotoStore BlockPhoto(const TempFolder& folder, const cv::Vec3b& colour) {
       {{folder / "block.jpg", {{{0.125F, 0.5F, 0.375F, 2 / 3.F}, 0}}}}, kSide, kAmpleCache, pool};
 }
 
+LabelledImage Augmented(const PhotoStore& photos, int index, const Augmentation& settings, int seed,
+                        int side = kSide) {
+  Random random{seed};
+  const Image picture(side, side);
+  return {picture, Augment(photos, index, settings, random, picture)};
+}
+
 cv::Rect Inside(const Box& box) {
   return {cv::Point2f(std::ceil(box.x1 + 1), std::ceil(box.y1 + 1)),
           cv::Point2f(std::floor(box.x2 - 1), std::floor(box.y2 - 1))};
@@ -30,26 +37,25 @@ cv::Rect Inside(const Box& box) {
 TEST(Augment, BoxesFollowTheirPixels) {
   const TempFolder folder;
   const PhotoStore photos = BlockPhoto(folder, cv::Vec3b::all(255));
-  int whole_blocks = 0;
+  int boxes_checked = 0;
   for (int seed = 0; seed < 200; ++seed) {
-    Random random{seed};
+    const int side = seed % 2 == 0 ? kSide : 80;  // the whole photo, or a crop
     const LabelledImage picture =
-        Augment(photos, 0, {.mosaic = 0.7, .value = 0, .flip_vertical = 0.5}, random);
-    ASSERT_EQ(picture.image.size(), cv::Size(kSide, kSide));
+        Augmented(photos, 0, {.mosaic = 0.7, .value = 0, .flip_vertical = 0.5}, seed, side);
     cv::Mat1b grey;
     cv::cvtColor(picture.image, grey, cv::COLOR_RGB2GRAY);
     for (const Label& label : picture.labels) {
       const cv::Rect around =
-          (Inside(label.box) - cv::Point(4, 4) + cv::Size(8, 8)) & cv::Rect(0, 0, kSide, kSide);
+          (Inside(label.box) - cv::Point(4, 4) + cv::Size(8, 8)) & cv::Rect(0, 0, side, side);
       const cv::Rect2f seen = cv::boundingRect(grey(around) > 127) + around.tl();
       EXPECT_NEAR(seen.x, label.box.x1, 0.75) << seed;
       EXPECT_NEAR(seen.y, label.box.y1, 0.75) << seed;
       EXPECT_NEAR(seen.br().x, label.box.x2, 0.75) << seed;
       EXPECT_NEAR(seen.br().y, label.box.y2, 0.75) << seed;
-      ++whole_blocks;
+      ++boxes_checked;
     }
   }
-  EXPECT_GT(whole_blocks, 150);
+  EXPECT_GT(boxes_checked, 100);
 }
 
 TEST(Augment, RipeStaysRedAndUnripeStaysGreen) {
@@ -58,8 +64,7 @@ TEST(Augment, RipeStaysRedAndUnripeStaysGreen) {
     const PhotoStore photos =
         BlockPhoto(folder, strongest == 0 ? cv::Vec3b(220, 120, 40) : cv::Vec3b(150, 190, 60));
     for (int seed = 0; seed < 200; ++seed) {
-      Random random{seed};
-      const LabelledImage picture = Augment(photos, 0, {.mosaic = 0, .scale = 0}, random);
+      const LabelledImage picture = Augmented(photos, 0, {.mosaic = 0, .scale = 0}, seed);
       const cv::Scalar colour = cv::mean(picture.image(Inside(picture.labels.at(0).box)));
       EXPECT_GT(colour[strongest], colour[1 - strongest] + 3) << seed;
     }
@@ -78,10 +83,8 @@ TEST(PhotoStore, ASmallCacheAndABrokenPhotoChangeNothingElse) {
   EXPECT_THAT(small.Failures(), testing::ElementsAre(testing::HasSubstr("data.yaml")));
 
   for (int index = 0; index < 6; ++index) {
-    Random first{index};
-    Random second{index};
-    const LabelledImage a = Augment(ample, index, {}, first);
-    const LabelledImage b = Augment(small, index, {}, second);
+    const LabelledImage a = Augmented(ample, index, {}, index);
+    const LabelledImage b = Augmented(small, index, {}, index);
     EXPECT_EQ(cv::norm(a.image, b.image), 0);
     EXPECT_EQ(a.labels, b.labels);
   }

@@ -7,21 +7,35 @@
 #include "image/letterbox.h"
 
 namespace pomona {
+namespace {
+
+std::span<uint8_t> BytesOf(const Image& photo) {
+  return {photo.data, photo.total() * photo.elemSize()};
+}
+
+}  // namespace
 
 PhotoStore::PhotoStore(const std::vector<Sample>& samples, int long_side, size_t cache_bytes,
                        ThreadPool& pool)
     : long_side_(long_side), entries_(samples.size()), failures_(samples.size()) {
   std::mutex budget_mutex;
+  const auto claim_memory = [&](size_t bytes) {
+    const std::scoped_lock lock(budget_mutex);
+    if (cached_bytes_ + bytes > cache_bytes) return false;
+    cached_bytes_ += bytes;
+    return true;
+  };
   pool.ParallelFor(Count(), [&](int index, int /*thread*/) {
     try {
       const Sample& sample = samples[index];
       const Image photo = ResizeLongSide(ReadImage(sample.image), long_side);
-      entries_[index] = {sample.image, LabelsInPixels(sample.labels, photo.size()), {}};
-      const size_t bytes = photo.total() * photo.elemSize();
-      const std::scoped_lock lock(budget_mutex);
-      if (cached_bytes_ + bytes > cache_bytes) return;
-      cached_bytes_ += bytes;
-      entries_[index].cached = photo;
+      Entry& entry = entries_[index];
+      entry = {sample.image, LabelsInPixels(sample.labels, photo.size()), photo.size()};
+      if (claim_memory(BytesOf(photo).size())) {
+        entry.cached = photo;
+      } else {
+        entry.scratch_offset = scratch_->Append(BytesOf(photo));
+      }
     } catch (const Error& error) {
       failures_[index] = error.what();
     }
@@ -32,7 +46,17 @@ PhotoStore::PhotoStore(const std::vector<Sample>& samples, int long_side, size_t
 
 Image PhotoStore::Photo(int index) const {
   const Entry& entry = entries_[index];
-  return entry.cached.empty() ? ResizeLongSide(ReadImage(entry.path), long_side_) : entry.cached;
+  if (!entry.cached.empty()) return entry.cached;
+  if (!entry.scratch_offset) return ResizeLongSide(ReadImage(entry.path), long_side_);
+  Image photo(entry.size);
+  scratch_->Read(*entry.scratch_offset, BytesOf(photo));
+  return photo;
+}
+
+int64_t PhotoStore::LabelCount() const {
+  int64_t count = 0;
+  for (const Entry& entry : entries_) count += std::ssize(entry.labels);
+  return count;
 }
 
 std::vector<Label> LabelsInPixels(std::vector<Label> labels, cv::Size2f photo) {

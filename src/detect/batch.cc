@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "core/thread_pool.h"
+
 namespace pomona {
 
 void RunBatch(const Detector& detector, int count, int threads, const PhotoJob& job) {
@@ -16,9 +18,9 @@ void RunBatch(const Detector& detector, int count, int threads, const PhotoJob& 
   int next_report = 0;
   ThreadPool(workers).ParallelFor(workers, [&](int worker, int /*thread*/) {
     try {
-      Runner runner = detector.MakeRunner((threads + worker) / workers);
+      const std::unique_ptr<Runner> runner = detector.MakeRunner((threads + worker) / workers);
       for (int index = next_job++; index < count; index = next_job++) {
-        Report report = job(index, runner);
+        Report report = job(index, *runner);
         const std::scoped_lock lock(report_mutex);
         waiting[index] = std::move(report);
         while (const auto ready = waiting.extract(next_report)) {

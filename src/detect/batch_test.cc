@@ -1,6 +1,7 @@
 #include "detect/batch.h"
 
 #include <numeric>
+#include <thread>
 
 #include "detect/photo_list.h"
 #include "testing/models.h"

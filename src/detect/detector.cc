@@ -2,12 +2,12 @@
 
 #include "detect/decode.h"
 #include "detect/nms.h"
+#include "engine/engine.h"
 
 namespace pomona {
 
-Detector::Detector(const Model& model, const DetectOptions& options,
-                   const EngineOptions& engine_options)
-    : engine_(model, engine_options),
+Detector::Detector(const Model& model, const DetectOptions& options)
+    : backend_(options.backend ? options.backend : std::make_shared<Engine>(model)),
       head_(model.graph.head),
       input_size_(options.input_size.value_or(model.input_size)),
       confidence_(options.confidence.value_or(model.confidence)),

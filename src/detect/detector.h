@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "core/box.h"
-#include "engine/engine.h"
+#include "engine/backend.h"
 #include "image/letterbox.h"
+#include "model/model.h"
 
 namespace pomona {
 
@@ -15,15 +16,15 @@ struct DetectOptions {
   std::optional<int> input_size;  // the long side that photos are resized to
   std::optional<float> confidence;
   std::optional<float> nms_iou;
+  std::shared_ptr<const Backend> backend;  // made from the same model; by default the CPU engine
 };
 
 // Photo in, fruit out. It never changes, so threads may share it if each has its own Runner.
 class Detector {
  public:
-  explicit Detector(const Model& model, const DetectOptions& options = {},
-                    const EngineOptions& engine_options = {});
+  explicit Detector(const Model& model, const DetectOptions& options = {});
 
-  Runner MakeRunner(int threads) const { return {engine_, threads}; }
+  std::unique_ptr<Runner> MakeRunner(int threads) const { return backend_->MakeRunner(threads); }
 
   // Best score first, in the photo's pixels.
   std::vector<Fruit> Detect(const Image& photo, Runner& runner) const;
@@ -34,7 +35,7 @@ class Detector {
                                const Letterbox& letterbox) const;
 
  private:
-  Engine engine_;
+  std::shared_ptr<const Backend> backend_;
   std::vector<HeadLevel> head_;
   int input_size_;
   float confidence_;

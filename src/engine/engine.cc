@@ -74,10 +74,29 @@ Engine::Engine(const Model& model, const EngineOptions& options) : kernels_(opti
   for (const Step& step : steps_) operators_.push_back(MakeOperator(step, folded, kernels_));
 }
 
-Runner::Runner(const Engine& engine, int threads)
-    : engine_(engine), work_(engine.kernels_, threads) {}
+class Engine::CpuRunner : public Runner {
+ public:
+  CpuRunner(const Engine& engine, int threads) : engine_(engine), work_(engine.kernels_, threads) {}
 
-std::span<const FeatureMap> Runner::Run(const Image& input) {
+  std::span<const FeatureMap> Run(const Image& input) override;
+
+ private:
+  void Plan(cv::Size size);
+
+  const Engine& engine_;
+  Workspace work_;
+  cv::Size planned_size_;
+  AlignedFloats arena_;
+  std::vector<FeatureMap> maps_;                      // by node
+  std::vector<std::vector<FeatureMap>> step_inputs_;  // by step
+  std::vector<FeatureMap> outputs_;
+};
+
+std::unique_ptr<Runner> Engine::MakeRunner(int threads) const {
+  return std::make_unique<CpuRunner>(*this, threads);
+}
+
+std::span<const FeatureMap> Engine::CpuRunner::Run(const Image& input) {
   if (maps_.empty() || input.size() != planned_size_) Plan(input.size());
   work_.ForBlocks(input.rows, 16, [&](int first, int count, int /*thread*/) {
     for (int y = first; y < first + count; ++y) {
@@ -90,7 +109,7 @@ std::span<const FeatureMap> Runner::Run(const Image& input) {
   return outputs_;
 }
 
-void Runner::Plan(cv::Size size) {
+void Engine::CpuRunner::Plan(cv::Size size) {
   maps_.clear();
   const std::vector<Shape> shapes = InferShapes(engine_.graph_, size.height, size.width);
   const MemoryPlan plan =

@@ -20,22 +20,22 @@ std::vector<Tensor> Outputs(Runner& runner, const Image& image) {
 TEST(Engine, ResultsDoNotDependOnThreadsOrOnEarlierRuns) {
   const Engine engine(ScrambledModel(kEveryBlock));
   const Image image = RenderOrchard({224, 160}, 1).image;
-  Runner fresh(engine, 1);
-  const std::vector<Tensor> expected = Outputs(fresh, image);
+  const auto fresh = engine.MakeRunner(1);
+  const std::vector<Tensor> expected = Outputs(*fresh, image);
   for (const int threads : {2, 3, 7}) {
-    Runner used(engine, threads);
-    used.Run(RenderOrchard({256, 256}, 2).image);
-    used.Run(RenderOrchard({32, 32}, 3).image);
-    EXPECT_TRUE(Outputs(used, image) == expected) << threads;
+    const auto used = engine.MakeRunner(threads);
+    used->Run(RenderOrchard({256, 256}, 2).image);
+    used->Run(RenderOrchard({32, 32}, 3).image);
+    EXPECT_TRUE(Outputs(*used, image) == expected) << threads;
   }
 }
 
 TEST(Engine, ReadsAViewWithPaddedRows) {
   const Engine engine(ScrambledModel("yolov5-n"));
   const Image view = RenderOrchard({100, 100}, 1).image(cv::Rect(3, 5, 64, 32));
-  Runner runner(engine, 1);
-  EXPECT_TRUE(Outputs(runner, view) == Outputs(runner, view.clone()));
-  EXPECT_THAT(ErrorOf([&] { runner.Run(view.colRange(0, 50)); }),
+  const auto runner = engine.MakeRunner(1);
+  EXPECT_TRUE(Outputs(*runner, view) == Outputs(*runner, view.clone()));
+  EXPECT_THAT(ErrorOf([&] { runner->Run(view.colRange(0, 50)); }),
               testing::HasSubstr("multiple of 32"));
 }
 
@@ -44,10 +44,10 @@ TEST(Engine, SharingMemoryChangesNoResult) {
   const Image image = RenderOrchard({96, 160}, 1).image;
   const Engine lean(model);
   const Engine keeping(model, {.keep_layers = true});
-  Runner lean_runner(lean, 2);
-  Runner keeping_runner(keeping, 2);
-  const std::vector<Tensor> all = Outputs(keeping_runner, image);
-  EXPECT_TRUE(Outputs(lean_runner, image) == std::vector(all.end() - 4, all.end()));
+  const auto lean_runner = lean.MakeRunner(2);
+  const auto keeping_runner = keeping.MakeRunner(2);
+  const std::vector<Tensor> all = Outputs(*keeping_runner, image);
+  EXPECT_TRUE(Outputs(*lean_runner, image) == std::vector(all.end() - 4, all.end()));
 }
 
 TEST(MemoryPlan, FusesStepsAndReusesMemory) {

@@ -9,10 +9,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
-
-// Tiles keep vectors in arrays, which needs a size known at compile time: no SVE or RVV.
-// The other sets left out would add build time and no speed.
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+#include "engine/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/kernels.cc"

@@ -37,9 +37,9 @@ Evaluation Evaluate(const Model& model, const Split& split, const DetectOptions&
   const std::vector<int> dataset_class =
       DatasetClassOfModelClass(model.class_names, split.class_names);
   Evaluation result{.confidence = options.confidence.value_or(model.confidence)};
-  const Detector detector(
-      model,
-      {options.input_size, std::min(result.confidence, kEvaluationConfidence), options.nms_iou});
+  const Detector detector(model,
+                          {options.input_size, std::min(result.confidence, kEvaluationConfidence),
+                           options.nms_iou, options.backend});
   Evaluator evaluator(static_cast<int>(split.class_names.size()));
 
   RunBatch(

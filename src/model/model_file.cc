@@ -120,6 +120,8 @@ Model FromDescription(const json& description) {
   return model;
 }
 
+}  // namespace
+
 // Safetensors has no check of its own, and a flipped bit would give plausible wrong boxes.
 std::string Checksum(const TensorFile& file) {
   XXH64_hash_t hash = 0;
@@ -136,8 +138,6 @@ std::string Checksum(const TensorFile& file) {
   }
   return fmt::format("{:016x}", hash);
 }
-
-}  // namespace
 
 std::string EncodeModelFile(const Model& model, TensorFile extras) {
   Validate(model);

@@ -16,6 +16,9 @@ struct ModelFile {
   TensorFile extras;
 };
 
+// Sixteen hexadecimal digits that change with any name or value.
+std::string Checksum(const TensorFile& file);
+
 std::string EncodeModelFile(const Model& model, TensorFile extras = {});
 ModelFile DecodeModelFile(std::string_view bytes);
 

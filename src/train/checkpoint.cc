@@ -17,7 +17,10 @@ constexpr const char* kStateKey = "training";
 constexpr const char* kWeightsPrefix = "training/weights/";
 constexpr const char* kVelocityPrefix = "training/velocity/";
 
-Checkpoint FromModelFile(ModelFile file) {
+}  // namespace
+
+Checkpoint DecodeCheckpoint(std::string_view bytes) {
+  ModelFile file = DecodeModelFile(bytes);
   if (!file.extras.metadata.contains(kStateKey)) {
     throw Error("a model, but not a checkpoint; to train it further, give it as --weights");
   }
@@ -25,6 +28,7 @@ Checkpoint FromModelFile(ModelFile file) {
   Checkpoint checkpoint{.options = OptionsFrom(state.at("options").get<Settings>()),
                         .model = std::move(file.model),
                         .steps = state.at("steps").get<int64_t>(),
+                        .done = state.at("done").get<double>(),
                         .history = state.at("history").get<std::vector<EpochRecord>>()};
   const auto take = [&](const std::string& prefix, const Parameter& parameter) {
     Tensor& tensor = file.extras.tensors[prefix + parameter.name];
@@ -40,9 +44,7 @@ Checkpoint FromModelFile(ModelFile file) {
   return checkpoint;
 }
 
-}  // namespace
-
-void SaveCheckpoint(const fs::path& path, const Checkpoint& checkpoint) {
+std::string EncodeCheckpoint(const Checkpoint& checkpoint) {
   TensorFile extras;
   for (const auto& [name, tensor] : checkpoint.weights)
     extras.tensors[kWeightsPrefix + name] = tensor;
@@ -50,14 +52,15 @@ void SaveCheckpoint(const fs::path& path, const Checkpoint& checkpoint) {
     extras.tensors[kVelocityPrefix + name] = tensor;
   const nlohmann::json state{{"options", SettingsOf(checkpoint.options)},
                              {"steps", checkpoint.steps},
+                             {"done", checkpoint.done},
                              {"history", checkpoint.history}};
   extras.metadata[kStateKey] = state.dump();
-  WriteFileDurably(path, EncodeModelFile(checkpoint.model, std::move(extras)));
+  return EncodeModelFile(checkpoint.model, std::move(extras));
 }
 
 Checkpoint LoadCheckpoint(const fs::path& path) {
   const std::string bytes = ReadFile(path, kMaxModelBytes);
-  return NamingFile(path, [&] { return FromModelFile(DecodeModelFile(bytes)); });
+  return NamingFile(path, [&] { return DecodeCheckpoint(bytes); });
 }
 
 }  // namespace pomona

@@ -17,10 +17,12 @@ struct Checkpoint {
   Weights weights;   // as the optimiser has them
   Weights velocity;  // the optimiser's momentum; empty at the start
   int64_t steps = 0;
+  double done = 0;  // share of the epochs, or of the time budget
   std::vector<EpochRecord> history;
 };
 
-void SaveCheckpoint(const fs::path& path, const Checkpoint& checkpoint);
+std::string EncodeCheckpoint(const Checkpoint& checkpoint);
+Checkpoint DecodeCheckpoint(std::string_view bytes);
 Checkpoint LoadCheckpoint(const fs::path& path);
 
 }  // namespace pomona

@@ -2,20 +2,36 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+
 #include "core/error.h"
 
 namespace pomona {
+namespace {
 
-EpochLoop* LoadTrainingModule() {
-  const fs::path path =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "libpomona_torch.so";
-  // Never closed: LibTorch's threads outlive any one run.
-  void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = module == nullptr ? nullptr : dlsym(module, "PomonaRunEpochs");
-  if (entry == nullptr) {
-    throw Error("this build cannot train ({}); './run train …' builds what it needs", dlerror());
-  }
-  return reinterpret_cast<EpochLoop*>(entry);
+fs::path LibraryPath(const std::string& library) {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / library;
+}
+
+}  // namespace
+
+bool HasLibrary(const std::string& library) { return fs::exists(LibraryPath(library)); }
+
+void* LoadSymbol(const std::string& library, const char* symbol) {
+  // OpenCV has loaded the system's BLAS, which is often the slow reference one, and without deep
+  // binding LibTorch would call that in place of its own. But a preloaded allocator must keep all
+  // of its calls.
+  const int binding = std::getenv("LD_PRELOAD") == nullptr ? RTLD_DEEPBIND : 0;
+  void* handle = dlopen(LibraryPath(library).c_str(), RTLD_LAZY | RTLD_LOCAL | binding);
+  void* address = handle == nullptr ? nullptr : dlsym(handle, symbol);
+  if (address == nullptr)
+    throw Error("{}; start this command with ./run, which builds what it needs", dlerror());
+  return address;
+}
+
+const TorchModule& LoadTorchModule() {
+  void* entry = LoadSymbol("libpomona_torch.so", "PomonaTorchModule");
+  return *reinterpret_cast<decltype(&PomonaTorchModule)>(entry)();
 }
 
 }  // namespace pomona

@@ -1,26 +1,70 @@
 #pragma once
 
+#include <memory>
+
+#include "core/stopwatch.h"
 #include "dataset/photo_store.h"
+#include "engine/backend.h"
 #include "train/checkpoint.h"
 #include "train/train.h"
 
 namespace pomona {
 
+// The border between the program and the module that holds LibTorch.
+
 // A run that is ready for its next epoch.
 struct TrainingRun {
-  fs::path folder;
   Checkpoint state;
   PhotoStore train_photos;
-  PhotoStore val_photos;
+  PhotoStore val_photos;  // empty on all ranks but the first
+  int threads = 1;        // this process's
+  Stopwatch since_start;
 };
 
-// The part of training that needs LibTorch, and all that the training module exports.
-// It changes `state` only between epochs, and calls `after_epoch` each time, until that says false.
-using EpochLoop = void(TrainingRun& run, const TrainObserver& observer,
-                       const std::function<bool()>& after_epoch);
-extern "C" __attribute__((visibility("default"))) EpochLoop PomonaRunEpochs;
+// This process's place among those that train together.
+struct Rank {
+  int index = 0;  // rank 0 leads: it alone validates, reports and writes files
+  int count = 1;
+  int local_index = 0;  // on this machine
+  int local_count = 1;
+};
 
-// Finds PomonaRunEpochs in the module beside this program.
-EpochLoop* LoadTrainingModule();
+struct DeviceInfo {
+  std::string name;
+  bool is_gpu = false;
+  uint64_t free_bytes = 0;  // of a GPU
+};
+
+class Trainer {
+ public:
+  virtual ~Trainer() = default;
+
+  virtual Rank Place() const = 0;
+  // Replaces `bytes` by the leader's.
+  virtual void Broadcast(std::string& bytes) = 0;
+  // `name` is auto, cpu, cuda or cuda:N.
+  virtual DeviceInfo OpenDevice(const std::string& name) = 0;
+  // Changes run.state only between epochs. The leader calls `after_epoch` after each, and all
+  // ranks stop when that says false.
+  virtual void RunEpochs(TrainingRun& run, const TrainObserver& observer,
+                         const std::function<bool()>& after_epoch) = 0;
+};
+
+struct TorchModule {
+  // Under torchrun, this waits for the other ranks.
+  std::unique_ptr<Trainer> (*make_trainer)();
+  std::unique_ptr<Backend> (*make_backend)(const Model& model, const std::string& device,
+                                           bool fp16);
+};
+
+// All that the module exports.
+extern "C" __attribute__((visibility("default"))) const TorchModule* PomonaTorchModule();
+
+const TorchModule& LoadTorchModule();
+
+// The address of `symbol` in lib/`library` beside this program's folder. The library stays loaded,
+// since LibTorch's threads outlive any one run.
+void* LoadSymbol(const std::string& library, const char* symbol);
+bool HasLibrary(const std::string& library);
 
 }  // namespace pomona

@@ -20,6 +20,8 @@ TrainOptions Recipe(const std::string& name) {
 
   // YOLOv5 v6.2, which both papers start from. It is tuned for long runs on large datasets.
   options.epochs = 300;
+  options.crops = false;
+  options.class_gain = 0;
   options.batch = 16;
   options.patience = 100;
   options.nominal_batch = 64;
@@ -86,6 +88,33 @@ std::string ToYaml(const TrainOptions& options) {
   return YAML::Dump(yaml) + "\n";
 }
 
+Settings MachineSettingsOf(const TrainOptions& options) {
+  Settings settings = SettingsOf(options);
+  std::erase_if(settings, [](const auto& setting) {
+    const std::string& name = setting.first;
+    return name != "data" && name != "device" && name != "threads" && name != "cache-mb";
+  });
+  return settings;
+}
+
+TrainOptions OnThisMachine(const TrainOptions& options, const Settings& changes) {
+  Settings settings = SettingsOf(options);
+  for (const auto& [name, value] : changes) {
+    if (!MachineSettingsOf(options).contains(name)) {
+      throw UsageError("--{} cannot change in a resumed run; start a new one from its --weights",
+                       name);
+    }
+    settings[name] = name == "data" ? FullPath(value).string() : value;  // to resume from anywhere
+  }
+  return OptionsFrom(settings);
+}
+
+bool IsDeviceName(const std::string& name) {
+  int index = 0;
+  return name == "cpu" || name == "cuda" ||
+         (name.starts_with("cuda:") && Parse(name.substr(5), index) && index >= 0);
+}
+
 void Validate(const TrainOptions& options) {
   ForEachOption([&]<typename Value, typename Owner>(const OptionInfo& info, Value Owner::* field) {
     if constexpr (std::is_arithmetic_v<Value>) {
@@ -95,10 +124,12 @@ void Validate(const TrainOptions& options) {
     }
   });
   if (options.data.empty()) throw UsageError("--data is required");
-  if (options.imgsz % 32 != 0)
-    throw UsageError("--imgsz {} is not a multiple of 32", options.imgsz);
-  if (options.device != "cpu")
-    throw UsageError("--device '{}': only cpu is supported", options.device);
+  if (options.imgsz % 32 != 0 || options.photo_size % 32 != 0) {
+    throw UsageError("--imgsz and --photo-size must be multiples of 32");
+  }
+  if (options.device != "auto" && !IsDeviceName(options.device)) {
+    throw UsageError("--device is '{}', but must be auto, cpu, cuda or cuda:N", options.device);
+  }
   if (options.schedule != "linear" && options.schedule != "cosine") {
     throw UsageError("--schedule is '{}', but must be linear or cosine", options.schedule);
   }

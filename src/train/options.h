@@ -17,16 +17,21 @@ struct TrainOptions : Augmentation {
   std::string arch;
   std::string weights = "none";
   int epochs = 100;
+  double minutes = 0;
   int imgsz = 640;
-  int batch = 8;
+  bool crops = true;
+  int photo_size = 0;
+  int batch = 0;
   int seed = 0;
   int patience = 50;
-  std::string device = "cpu";
+  std::string device = "auto";
+  bool amp = true;
   int threads = 0;
   int cache_mb = 2048;
 
   std::string box_loss;
   double alpha = 3;
+  double class_gain = 0.1;
   bool autoanchor = true;
 
   double lr = 0.01;
@@ -65,18 +70,27 @@ void ForEachOption(const Visitor& visit) {
   add("recipe", &O::recipe,
       "Starting values for all options: default, yolov5, cfruit or persimmon");
   add("epochs", &O::epochs, "Passes over the training photos", 1, 1e5);
+  add("minutes", &O::minutes, "Fit the whole run into this time, in place of --epochs", 0, 1e6);
   add("imgsz", &O::imgsz, "Side of the training pictures, a multiple of 32", 64, 4096);
-  add("batch", &O::batch, "Pictures in each step", 1, 4096);
+  add("crops", &O::crops,
+      "Where fruit would be too small at --imgsz, train on crops of larger photos");
+  add("photo-size", &O::photo_size, "Long side that photos are scaled to; 0 leaves it to --crops",
+      0, 8192);
+  add("batch", &O::batch, "Pictures in a step on each rank; 0 takes 8, or 16 on a GPU, if they fit",
+      0, 4096);
   add("seed", &O::seed, "The same seed and thread count repeat a run exactly", 0, 2147483647);
   add("patience", &O::patience, "Stop after this many epochs with no gain; 0 never does", 0, 1e5);
-  add("device", &O::device, "Where to train: cpu");
-  add("threads", &O::threads, "0 uses every core", 0, 1024);
-  add("cache-mb", &O::cache_mb, "Memory for decoded photos", 0, 1e7);
+  add("device", &O::device, "cpu, cuda, cuda:N, or auto for a GPU if there is one");
+  add("amp", &O::amp, "Mixed precision, on a GPU that has BF16");
+  add("threads", &O::threads, "For each rank; 0 shares out all the cores", 0, 1024);
+  add("cache-mb", &O::cache_mb, "Most memory for decoded photos; the rest wait on disk", 0, 1e7);
 
   group = "Loss";
   add("box-loss", &O::box_loss,
       "iou, giou, diou, ciou or eiou, or one of them after alpha-; by default the family's own");
   add("alpha", &O::alpha, "The power in the alpha- losses", 1, 10);
+  add("class-gain", &O::class_gain,
+      "Weight of the class loss; 0 takes YOLOv5's, 0.5 x classes / 80", 0, 100);
   add("autoanchor", &O::autoanchor,
       "Fit new anchors if the present ones miss over 2% of the boxes");
 
@@ -84,7 +98,7 @@ void ForEachOption(const Visitor& visit) {
   add("lr", &O::lr, "Learning rate", 0, 10);
   add("final-lr", &O::final_lr, "The last rate, as a share of the first");
   add("schedule", &O::schedule, "linear or cosine");
-  add("momentum", &O::momentum, "Nesterov momentum");
+  add("momentum", &O::momentum, "Nesterov momentum", 0.01, 1);
   add("weight-decay", &O::weight_decay, "For 64 pictures a step, and in proportion for others");
   add("clip", &O::clip, "Largest gradient norm; 0 sets no limit", 0, 1e9);
   add("nominal-batch", &O::nominal_batch, "Sum gradients until about this many pictures", 0, 65536);
@@ -114,6 +128,15 @@ using Settings = std::map<std::string, std::string>;
 TrainOptions OptionsFrom(const Settings& given);
 Settings SettingsOf(const TrainOptions& options);
 std::string ToYaml(const TrainOptions& options);
+
+// The options that may differ between ranks, and when a run resumes: data, device, threads,
+// cache-mb.
+Settings MachineSettingsOf(const TrainOptions& options);
+// With `changes` laid over them, which may name only those options.
+TrainOptions OnThisMachine(const TrainOptions& options, const Settings& changes);
+
+// cpu, cuda or cuda:N.
+bool IsDeviceName(const std::string& name);
 
 // Throws a UsageError that names the first option out of range.
 void Validate(const TrainOptions& options);

@@ -11,8 +11,7 @@
 namespace pomona {
 
 struct TrainProgress {
-  int epoch = 0;  // from 1
-  int epochs = 0;
+  int epoch = 0;    // from 1
   double done = 0;  // share of the whole run
   Losses losses;    // the mean over this epoch so far
 };
@@ -27,16 +26,20 @@ struct TrainObserver {
 };
 
 struct TrainSummary {
+  int rank = 0;  // only rank 0 has a folder, or reports to its observer
+  int ranks = 1;
   fs::path folder;
   std::vector<EpochRecord> history;
   bool stopped_early = false;
-  int unreadable_photos = 0;  // each was reported as a warning, and left out
+  int unreadable_photos = 0;     // each was reported as a warning, and left out
+  std::string weights_checksum;  // the same on every rank
 };
 
 inline constexpr const char* kBestModelName = "best.safetensors";
 inline constexpr const char* kCheckpointName = "last.safetensors";
 
-// Both load the training module, and with it LibTorch, on first use.
+// Both load the training module, and with it LibTorch, on first use. Processes that torchrun
+// started train together.
 
 // `folder` must be new or empty. An empty path means the next numbered folder under runs/train.
 TrainSummary Train(const TrainOptions& options, const fs::path& folder,

@@ -1,139 +1,160 @@
+#include "train/torch/epochs.h"
+
 #include <ATen/Parallel.h>
-#include <malloc.h>
+#include <ATen/ops/zeros.h>
 
-#include <numeric>
+#include <future>
 
-#include "core/arithmetic.h"
-#include "detect/batch.h"
-#include "evaluate/evaluator.h"
-#include "train/module.h"
+#include "core/error.h"
 #include "train/torch/executor.h"
+#include "train/torch/loader.h"
 #include "train/torch/loss.h"
 #include "train/torch/optimizer.h"
+#include "train/torch/replayer.h"
+#include "train/torch/torch_backend.h"
+#include "train/torch/validation.h"
 
 namespace pomona {
 namespace {
 
-// Each step frees and allocates the same gigabyte or so. Handing it back to the system each time
-// would cost a page fault for every 4 KiB of it.
-void KeepFreedMemory() {
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
-}
-
 class EpochRunner {
  public:
-  EpochRunner(TrainingRun& run, const TrainObserver& observer)
+  EpochRunner(TrainingRun& run, const Device& device, Team& team, const TrainObserver& observer)
       : run_(run),
         options_(run.state.options),
-        model_(run.state.model),
+        graph_(run.state.model.graph),
+        device_(device),
+        team_(team),
         observer_(observer),
-        box_loss_(ParseBoxLoss(options_.box_loss, options_.alpha)),
-        loaders_(options_.threads),
-        optimizer_(run.state) {}
-
-  void RunEpoch() {
-    EpochRecord record{.epoch = static_cast<int>(run_.state.history.size()) + 1};
-    Learn(record);
-    optimizer_.StoreIn(run_.state);
-    Validate(record);
-    model_.confidence = static_cast<float>(record.confidence);
-    run_.state.history.push_back(record);
-  }
-
- private:
-  void Learn(EpochRecord& record) {
-    at::set_num_threads(loaders_.Size());
-    std::vector<int> order(run_.train_photos.Count());
-    std::iota(order.begin(), order.end(), 0);
-    Random{options_.seed, record.epoch}.Shuffle(order);
-
-    const int batches = DivideUp(run_.train_photos.Count(), options_.batch);
-    int summed = 0;
-    for (int batch = 0; batch < batches; ++batch) {
-      const size_t first = static_cast<size_t>(batch) * options_.batch;
-      const size_t count = std::min<size_t>(options_.batch, order.size() - first);
-      const Losses losses = AddGradients(std::span(order).subspan(first, count), record.epoch);
-
-      const int64_t run_batch = int64_t{record.epoch - 1} * batches + batch;
-      const StepSettings settings = SettingsAt(options_, batches, run_batch);
-      // Also at the epoch's end, so that a checkpoint has no half-summed gradients to keep.
-      if (++summed >= settings.batches_to_sum || batch + 1 == batches) {
-        optimizer_.Step(settings);
-        summed = 0;
-      }
-      const double share = static_cast<double>(count) / static_cast<double>(first + count);
-      record.train.Add(record.train, -share);
-      record.train.Add(losses, share);
-      record.learning_rate = settings.rate;
-      observer_.on_batch({record.epoch, options_.epochs,
-                          static_cast<double>(run_batch + 1) / batches / options_.epochs,
-                          record.train});
+        optimizer_(run.state, device.where),
+        backpropagate_(device.where, device.MakeRecorder(),
+                       std::bind_front(&EpochRunner::Backpropagate, this)),
+        done_(run.state.done) {
+    if (device.gpus != nullptr && team.Place().index == 0) {
+      gpu_validator_ = std::make_shared<TorchBackend>(run.state.model, device, at::kFloat);
     }
   }
 
-  Losses AddGradients(std::span<const int> photos, int epoch) {
-    std::vector<Image> images(photos.size());
-    std::vector<std::vector<Label>> labels(photos.size());
-    loaders_.ParallelFor(static_cast<int>(photos.size()), [&](int index, int /*thread*/) {
-      Random random{options_.seed, epoch, photos[index]};
-      LabelledImage picture = Augment(run_.train_photos, photos[index], options_, random);
-      images[index] = std::move(picture.image);
-      labels[index] = std::move(picture.labels);
-    });
-    const std::vector<at::Tensor> outputs =
-        RunGraph(model_.graph, optimizer_.Current(), StackImages(images),
-                 model_.graph.HeadOutputs(), /*training=*/true);
-    const DetectionLoss loss = ComputeLoss(outputs, labels, model_, box_loss_);
-    loss.total.backward();
-    return loss.parts;
+  // Whether there is to be another.
+  bool RunEpoch(const std::function<bool()>& after_epoch) {
+    Checkpoint& state = run_.state;
+    EpochRecord record = Learn(static_cast<int>(state.history.size()) + 1);
+    const Stopwatch closing;
+    optimizer_.StoreIn(state);
+    state.done = done_;
+    if (team_.Place().index == 0) {
+      if (gpu_validator_) gpu_validator_->Update(state.model);
+      ValidateEpoch(run_, gpu_validator_, record);
+      state.model.confidence = static_cast<float>(record.confidence);
+    }
+    state.history.push_back(record);
+    double more = team_.Place().index == 0 && after_epoch() ? 1 : 0;
+    closing_seconds_ = closing.Seconds();
+    team_.Broadcast(more);
+    return more == 1;
   }
 
-  // On the engine, which is faster than LibTorch and makes these the figures that `eval` gives.
-  void Validate(EpochRecord& record) const {
-    at::set_num_threads(1);  // each core has a photo of its own
-    const PhotoStore& photos = run_.val_photos;
-    const Detector detector(model_, {.confidence = kEvaluationConfidence});
-    Evaluator evaluator(model_.ClassCount());
-    RunBatch(detector, photos.Count(), options_.threads, [&](int index, Runner& runner) -> Report {
-      const Letterbox letterbox = detector.Prepare(photos.Photo(index));
-      const std::span<const FeatureMap> maps = runner.Run(letterbox.input);
-      std::vector<at::Tensor> outputs;
-      for (const FeatureMap& map : maps) outputs.push_back(ViewOf(map));
-      std::vector<Label> labels = photos.Labels(index);
-      for (Label& label : labels) label.box = letterbox.InputFromPhoto(label.box);
-      const Losses losses = ComputeLoss(outputs, {&labels, 1}, model_, box_loss_).parts;
-      return [&, index, losses, fruits = detector.Interpret(maps, letterbox)] {
-        record.val.Add(losses, 1.0 / photos.Count());
-        evaluator.Add(fruits, photos.Labels(index));
-      };
-    });
-    const float confidence = evaluator.BestConfidence(model_.confidence);
-    const Accuracy accuracy = evaluator.Summarize(confidence).overall;
-    record.confidence = confidence;
-    record.precision = accuracy.counts.Precision();
-    record.recall = accuracy.counts.Recall();
-    record.f1 = accuracy.counts.F1();
-    record.ap50 = accuracy.ap50;
-    record.ap = accuracy.ap;
+ private:
+  EpochRecord Learn(int epoch) {
+    const EpochLoader loader(run_, team_.Place(), epoch);
+    const int batches = loader.BatchCount();
+    // A CPU is busy either way, but a GPU would wait while its next batch is drawn.
+    const auto load = [&](int batch) {
+      return std::async(device_.gpus != nullptr ? std::launch::async : std::launch::deferred,
+                        &EpochLoader::Load, &loader, batch);
+    };
+    EpochRecord record{.epoch = epoch};
+    const at::Tensor sums = at::zeros({4}, at::kDouble);  // three losses, and the pictures
+    const auto mean_losses = [&] {
+      return ToLosses(sums.slice(0, 0, 3).div(sums[3].clamp_min(1)));
+    };
+    std::future<Batch> next = load(0);
+    for (int batch = 0, summed = 0; batch < batches && done_ < 1; ++batch) {
+      const Batch current = next.get();
+      if (batch + 1 < batches) next = load(batch + 1);
+      if (!current.labels.empty()) {
+        sums.slice(0, 0, 3).add_(AddGradients(current), std::ssize(current.labels));
+        sums[3].add_(std::ssize(current.labels));
+      }
+      const int64_t run_batch = int64_t{epoch - 1} * batches + batch;
+      const StepSettings settings =
+          SettingsAt(options_, options_.batch * team_.Place().count, {run_batch, batches, done_});
+      Advance(run_batch + 1, batches);
+      // Also at the end, so that a checkpoint has no half-summed gradients to keep.
+      if (++summed >= settings.batches_to_sum || batch + 1 == batches || done_ >= 1) {
+        optimizer_.Step(settings, team_);
+        summed = 0;
+      }
+      record.learning_rate = settings.rate;
+      observer_.on_batch({epoch, done_, mean_losses()});
+    }
+    team_.Sum(sums);
+    record.train = mean_losses();
+    return record;
+  }
+
+  void Advance(int64_t batches_done, int batches_per_epoch) {
+    if (options_.minutes == 0) {
+      done_ = static_cast<double>(batches_done) / batches_per_epoch / options_.epochs;
+      return;
+    }
+    const double spent = std::exchange(since_advance_, {}).Seconds();
+    // Until one has been timed, guess that validating a photo costs a quarter of learning from it.
+    const double photos =
+        run_.val_photos.Count() * std::pow(options_.photo_size, 2) / std::pow(options_.imgsz, 2);
+    const double closing = closing_seconds_.value_or(spent / options_.batch * photos / 4);
+    const double left = 60 * options_.minutes * (1 - done_at_start_) - run_.since_start.Seconds();
+    // An epoch is begun only if there is time to close both the one before and itself.
+    const int closings = batches_done % batches_per_epoch == 0 ? 2 : 1;
+    done_ = AdvanceByTime(done_, spent, left - closings * closing);
+    team_.Broadcast(done_);  // one clock for all
+  }
+
+  at::Tensor AddGradients(const Batch& batch) {
+    const Targets targets = MakeTargets(batch.labels, graph_.head, {options_.imgsz, options_.imgsz},
+                                        /*few_shapes=*/device_.gpus != nullptr);
+    return backpropagate_.Run({batch.pictures, targets.rows, targets.values})[0].cpu();
+  }
+
+  Replayer::Tensors Backpropagate(const Replayer::Tensors& inputs) const {
+    std::vector<at::Tensor> outputs;
+    {
+      const bool mixed =
+          options_.amp && device_.gpus != nullptr && device_.gpus->HasBf16(device_.where.index());
+      const Autocast autocast(device_.where.type(), mixed ? at::kBFloat16 : at::kFloat);
+      outputs = RunGraph(graph_, optimizer_.Current(), FromBytes(inputs[0]), graph_.HeadOutputs(),
+                         Mode::kTraining);
+    }
+    const at::Tensor losses = ComputeLoss(outputs, {inputs[1], inputs[2]}, graph_.head, options_);
+    losses.sum().mul(inputs[0].size(0)).backward();  // summed over the pictures, as in YOLOv5
+    return {losses.detach()};
   }
 
   TrainingRun& run_;
   const TrainOptions& options_;
-  Model& model_;
+  const Graph& graph_;
+  const Device& device_;
+  Team& team_;
   const TrainObserver& observer_;
-  BoxLossForm box_loss_;
-  ThreadPool loaders_;
   Optimizer optimizer_;
+  Replayer backpropagate_;
+  std::shared_ptr<TorchBackend> gpu_validator_;
+  double done_;
+  double done_at_start_ = done_;
+  Stopwatch since_advance_;
+  std::optional<double> closing_seconds_;  // for an epoch's validation and files
 };
 
 }  // namespace
 
-void PomonaRunEpochs(TrainingRun& run, const TrainObserver& observer,
-                     const std::function<bool()>& after_epoch) {
-  KeepFreedMemory();
-  EpochRunner runner(run, observer);
-  for (bool more = true; more; more = after_epoch()) runner.RunEpoch();
+void RunEpochs(TrainingRun& run, const Device& device, Team& team, const TrainObserver& observer,
+               const std::function<bool()>& after_epoch) try {
+  at::set_num_threads(run.threads);
+  EpochRunner runner(run, device, team, observer);
+  while (runner.RunEpoch(after_epoch)) {
+  }
+} catch (const c10::Error& error) {
+  throw Error("{}", error.what_without_backtrace());
 }
 
 }  // namespace pomona

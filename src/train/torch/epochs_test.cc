@@ -14,6 +14,8 @@ class Training : public testing::Test {
   Training() {
     options_.data = WriteOrchardDataset(folder_ / "orchard", {{96, 64}, 10, 4});
     options_.imgsz = 96;
+    options_.crops = false;
+    options_.device = "cpu";
     options_.batch = 4;
     options_.epochs = 4;
     options_.threads = 2;
@@ -30,6 +32,8 @@ class Training : public testing::Test {
 TEST_F(Training, AResumedRunEndsWithTheSameFiles) {
   options_.arch = "persimmon-n+cbt";
   options_.nominal_batch = 8;
+  options_.imgsz = 64;
+  options_.photo_size = 96;
   Train(options_, folder_ / "whole");
   // Stopped within the first epoch, and again within the third.
   const auto stop_in = [](int epoch) {

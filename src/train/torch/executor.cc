@@ -1,138 +1,105 @@
 #include "train/torch/executor.h"
 
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/adaptive_max_pool2d.h>
-#include <ATen/ops/batch_norm.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/conv2d.h>
-#include <ATen/ops/gelu.h>
-#include <ATen/ops/group_norm.h>
-#include <ATen/ops/max_pool2d.h>
-#include <ATen/ops/scaled_dot_product_attention.h>
-#include <ATen/ops/silu.h>
-#include <ATen/ops/upsample_linear1d.h>
-#include <ATen/ops/upsample_nearest2d.h>
+#include <utility>
 
-#include <stdexcept>
+#include "train/torch/engine_conv.h"
+#include "train/torch/norm_silu.h"
+#include "train/torch/operations.h"
 
 namespace pomona {
 namespace {
 
-at::Tensor ChannelsLast(const at::Tensor& x) {
-  return x.contiguous(at::MemoryFormat::ChannelsLast);
-}
-
-// [batch, pixels, channels]
-at::Tensor PixelRows(const at::Tensor& x) { return x.flatten(2).transpose(1, 2); }
-
-at::Tensor StackPhases(const at::Tensor& x) {
-  const auto phase = [&](int dy, int dx) { return x.slice(2, dy, {}, 2).slice(3, dx, {}, 2); };
-  return ChannelsLast(at::cat({phase(0, 0), phase(1, 0), phase(0, 1), phase(1, 1)}, 1));
-}
-
-at::Tensor AddPositions(const at::Tensor& x, const at::Tensor& rows, const at::Tensor& columns) {
-  const auto resampled = [](const at::Tensor& table, int64_t length) {
-    return at::upsample_linear1d(table.unsqueeze(0), {length}, /*align_corners=*/false);
-  };
-  return x + resampled(rows, x.size(2)).unsqueeze(3) + resampled(columns, x.size(3)).unsqueeze(2);
-}
-
-at::Tensor Attention(std::span<const at::Tensor> in, int heads) {
-  const auto by_head = [&](const at::Tensor& x) {
-    return PixelRows(x).contiguous().unflatten(2, {heads, -1}).transpose(1, 2);
-  };
-  const at::Tensor mixed =
-      at::scaled_dot_product_attention(by_head(in[0]), by_head(in[1]), by_head(in[2]));
-  return ChannelsLast(mixed.transpose(2, 3).reshape(in[0].sizes()));
-}
-
-// The square is expanded, since the differences themselves would take 64 times the map's memory.
-at::Tensor Encode(const at::Tensor& map, const at::Tensor& codewords, const at::Tensor& smoothing) {
-  const at::Tensor x = PixelRows(map);
-  const at::Tensor distances =
-      x.square().sum(2, true) - 2 * x.matmul(codewords.t()) + codewords.square().sum(1);
-  const at::Tensor shares = (distances * smoothing).softmax(2).transpose(1, 2);
-  return (shares.matmul(x) - shares.sum(2, true) * codewords).unsqueeze(3);
-}
-
-at::Tensor RunNode(const Node& node, const std::vector<at::Tensor>& in, const TorchWeights& weights,
-                   bool training) {
-  const auto weight = [&](const char* suffix) { return weights.at(node.name + suffix); };
-  const at::Tensor& x = in[0];
-  switch (node.op) {
-    case Op::kConv:
-    case Op::kFocusConv:
-      return at::conv2d(node.op == Op::kConv ? x : StackPhases(x), weight(".weight"),
-                        node.bias ? weight(".bias") : at::Tensor(), node.stride, node.padding);
-    case Op::kBatchNorm:
-      return at::batch_norm(x, weight(".weight"), weight(".bias"), weight(".running_mean"),
-                            weight(".running_var"), training, node.momentum, node.epsilon,
-                            /*cudnn_enabled=*/true);
-    case Op::kNormalize:
-      return at::group_norm(x, 1, {}, {}, node.epsilon);
-    case Op::kScale: {
-      const at::Tensor scaled = x * weight(".weight").view({-1, 1, 1});
-      return node.bias ? scaled + weight(".bias").view({-1, 1, 1}) : scaled;
+class Pass {
+ public:
+  Pass(const Graph& graph, const TorchWeights& weights, std::span<const int> outputs, Mode mode)
+      : graph_(graph),
+        weights_(weights),
+        mode_(mode),
+        readers_(graph.ReaderCounts()),
+        values_(graph.nodes.size()),
+        must_stay_(graph.nodes.size()) {
+    for (const int output : outputs) {
+      ++readers_[output];
+      must_stay_[output] = true;
     }
-    case Op::kSilu:
-      return at::silu(x);
-    case Op::kRelu:
-      return x.relu();
-    case Op::kSigmoid:
-      return x.sigmoid();
-    case Op::kGelu:
-      return at::gelu(x);
-    case Op::kMaxPool:
-      return at::max_pool2d(x, node.kernel, 1, node.kernel / 2);
-    case Op::kUpsample:
-      return at::upsample_nearest2d(x, {2 * x.size(2), 2 * x.size(3)});
-    case Op::kConcat:
-      return at::cat(in, 1);
-    case Op::kAdd:
-      return x + in[1];
-    case Op::kMultiply:
-      return x * in[1];
-    case Op::kMeanOverSpace:
-      return x.mean({2, 3}, true);
-    case Op::kMaxOverSpace:
-      return std::get<0>(at::adaptive_max_pool2d(x, {1, 1}));
-    case Op::kMeanOverChannels:
-      return x.mean(1, true);
-    case Op::kMaxOverChannels:
-      return std::get<0>(x.permute({0, 2, 3, 1}).max(3, true)).permute({0, 3, 1, 2});
-    case Op::kTranspose:
-      return x.transpose(1, 2);
-    case Op::kAddPositions:
-      return AddPositions(x, weight(".rows"), weight(".columns"));
-    case Op::kAttention:
-      return Attention(in, node.heads);
-    case Op::kEncode:
-      return Encode(x, weight(".codewords"), weight(".smoothing"));
-    case Op::kInput:
-      break;
+    // Of the operations whose backward pass reads their input, only convolutions restore it first.
+    for (const Node& node : graph.nodes) {
+      if (node.op == Op::kConv || node.op == Op::kConcat || node.op == Op::kAdd ||
+          node.op == Op::kUpsample)
+        continue;
+      for (const int input : node.inputs) must_stay_[input] = true;
+    }
   }
-  throw std::logic_error("the input is not computed");
-}
+
+  std::vector<at::Tensor> Run(const at::Tensor& images, std::span<const int> outputs) {
+    values_[0].value = images;
+    for (size_t index = 1; index < graph_.nodes.size(); ++index) {
+      const Node& node = graph_.nodes[index];
+      const std::vector<at::Tensor> in = ValuesOf(node.inputs);
+      if (StartsNormSilu(index)) {
+        values_[++index] = NormSilu(in[0], node, weights_);
+      } else {
+        values_[index].value = mode_ == Mode::kTraining && SuitsEngineConv(in[0], node)
+                                   ? EngineConv(in[0], weights_.at(node.name + ".weight"), node)
+                                   : RunNode(node, in, weights_, mode_ != Mode::kInference);
+        if (node.op == Op::kConv)
+          RestoreBeforeBackward(values_[node.inputs[0]].memory, values_[index].value);
+      }
+      for (const int input : node.inputs) FinishReading(input);
+    }
+    return ValuesOf(outputs);
+  }
+
+ private:
+  std::vector<at::Tensor> ValuesOf(std::span<const int> nodes) const {
+    std::vector<at::Tensor> values;
+    for (const int node : nodes) values.push_back(values_[node].value);
+    return values;
+  }
+
+  // A convolution that only a batch norm reads, which only the SiLU after it reads.
+  bool StartsNormSilu(size_t index) const {
+    const Node& node = graph_.nodes[index];
+    if (mode_ != Mode::kTraining || node.op != Op::kBatchNorm || index + 1 == graph_.nodes.size())
+      return false;
+    const Node& next = graph_.nodes[index + 1];
+    const int input = node.inputs[0];
+    return next.op == Op::kSilu && std::cmp_equal(next.inputs[0], index) && readers_[index] == 1 &&
+           std::cmp_equal(input + 1, index) && readers_[input] == 1 &&
+           CanFuseNormSilu(values_[input].value) &&
+           (graph_.nodes[input].op == Op::kConv || graph_.nodes[input].op == Op::kFocusConv);
+  }
+
+  static void RestoreBeforeBackward(const std::shared_ptr<Recomputable>& memory,
+                                    const at::Tensor& reader) {
+    if (!memory || !reader.requires_grad()) return;
+    // The hook lives as long as the whole graph, so it lets go as soon as it has run.
+    reader.register_hook([held = std::make_shared<std::shared_ptr<Recomputable>>(memory)](
+                             const at::Tensor&) { std::exchange(*held, nullptr)->Restore(); });
+  }
+
+  // After its last reader a value lives only if the backward pass needs it, and cannot recompute
+  // it.
+  void FinishReading(int node) {
+    if (--readers_[node] > 0) return;
+    if (values_[node].memory && !must_stay_[node]) values_[node].memory->Release();
+    values_[node] = {};
+  }
+
+  const Graph& graph_;
+  const TorchWeights& weights_;
+  Mode mode_;
+  std::vector<int> readers_;  // still to come
+  std::vector<NormSiluOutput> values_;
+  std::vector<bool> must_stay_;
+};
 
 }  // namespace
 
 std::vector<at::Tensor> RunGraph(const Graph& graph, const TorchWeights& weights,
                                  const at::Tensor& images, std::span<const int> outputs,
-                                 bool training) {
-  std::vector<int> readers = graph.ReaderCounts();
-  for (const int output : outputs) ++readers[output];
-  std::vector<at::Tensor> values{images};
-  // A value is let go at its last use, and then lives only if the backward pass needs it.
-  const auto take = [&](std::span<const int> nodes) {
-    std::vector<at::Tensor> taken;
-    for (const int node : nodes)
-      taken.push_back(--readers[node] == 0 ? std::move(values[node]) : values[node]);
-    return taken;
-  };
-  for (const Node& node : std::span(graph.nodes).subspan(1)) {
-    values.push_back(RunNode(node, take(node.inputs), weights, training));
-  }
-  return take(outputs);
+                                 Mode mode) {
+  return Pass(graph, weights, outputs, mode).Run(images, outputs);
 }
 
 }  // namespace pomona

@@ -11,7 +11,7 @@
 #include "engine/engine.h"
 #include "image/image_file.h"
 #include "interchange/load_model.h"
-#include "testing/models.h"
+#include "testing/lively_model.h"
 #include "testing/testing.h"
 
 namespace pomona {
@@ -20,27 +20,31 @@ namespace {
 std::vector<at::Tensor> Infer(const Model& model, const Image& image,
                               const std::vector<int>& outputs) {
   return RunGraph(model.graph, ToTorch(model.weights), StackImages({&image, 1}), outputs,
-                  /*training=*/false);
+                  Mode::kInference);
+}
+
+void ExpectAgreement(const Model& model, const Image& image) {
+  const std::vector<at::Tensor> expected = Infer(model, image, model.graph.LayerOutputs());
+  for (const Kernels& kernels : SupportedKernels()) {
+    const Engine engine(model, {kernels, /*keep_layers=*/true});
+    const auto runner = engine.MakeRunner(2);
+    const std::span<const FeatureMap> actual = runner->Run(image);
+    for (size_t layer = 0; layer < expected.size(); ++layer) {
+      ASSERT_LT(RelativeError(ToTensor(actual[layer]), FromTorch(expected[layer])), 1e-3)
+          << model.architecture << ", " << kernels.name << ", " << model.graph.layers[layer].name;
+    }
+  }
 }
 
 TEST(Executors, AgreeBlockByBlockOnEveryInstructionSet) {
+  const Image image = RenderOrchard({416, 288}, 1).image;
   for (const char* architecture : {"yolov5-n", "persimmon-n+cbt+neck-cbam", "cfruit-m"}) {
-    const Model model = ScrambledModel(architecture);
-    for (const Kernels& kernels : SupportedKernels()) {
-      const Engine engine(model, {kernels, /*keep_layers=*/true});
-      Runner runner(engine, 2);
-      for (const cv::Size size : {cv::Size(32, 32), cv::Size(160, 96)}) {
-        const Image image = RenderOrchard(size, 1).image;
-        const std::vector<at::Tensor> expected = Infer(model, image, model.graph.LayerOutputs());
-        const std::span<const FeatureMap> actual = runner.Run(image);
-        for (size_t layer = 0; layer < expected.size(); ++layer) {
-          ASSERT_LT(RelativeError(ToTensor(actual[layer]), FromTorch(expected[layer])), 1e-3)
-              << architecture << ", " << kernels.name << ", " << size.width << ", "
-              << model.graph.layers[layer].name;
-        }
-      }
-    }
+    ExpectAgreement(LivelyModel(architecture, StackImages({&image, 1})), image);
   }
+}
+
+TEST(Executors, AgreeWhereMapsShrinkToOnePixel) {
+  ExpectAgreement(ScrambledModel("persimmon-n+cbt+neck-cbam"), RenderOrchard({32, 32}, 1).image);
 }
 
 TEST(Executors, GradientsOfTheNewBlocksMatchFiniteDifferences) {
@@ -53,7 +57,8 @@ TEST(Executors, GradientsOfTheNewBlocksMatchFiniteDifferences) {
                                   RenderOrchard({96, 64}, 2).image};
   const auto objective = [&] {
     const std::vector<int> coarsest{model.graph.head.back().output};
-    return RunGraph(model.graph, weights, StackImages(images).to(at::kDouble), coarsest, true)[0]
+    return RunGraph(model.graph, weights, StackImages(images).to(at::kDouble), coarsest,
+                    Mode::kPlainTraining)[0]
         .sin()
         .sum();
   };
@@ -117,9 +122,9 @@ TEST(Executors, BothReproduceTheReferenceImplementation) {
   for (const Kernels& kernels : SupportedKernels()) {
     SCOPED_TRACE(kernels.name);
     const Engine engine(model, {kernels});
-    Runner runner(engine, 2);
+    const auto runner = engine.MakeRunner(2);
     std::vector<at::Tensor> outputs;
-    for (const FeatureMap& map : runner.Run(image)) outputs.push_back(ViewOf(map));
+    for (const FeatureMap& map : runner->Run(image)) outputs.push_back(ViewOf(map));
     ExpectReferenceRows(model, outputs);
   }
 }

@@ -1,15 +1,18 @@
 #include "train/torch/loss.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/from_blob.h>
-#include <ATen/ops/one_hot.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
 
 #include <array>
+#include <bit>
 #include <numbers>
 
 #include "train/assign.h"
+#include "train/torch/tensors.h"
 
 namespace pomona {
 namespace {
@@ -26,13 +29,8 @@ at::Tensor Slant(const at::Tensor& sides) {
   return (sides.select(1, 0) / (sides.select(1, 1) + kGuard)).atan();
 }
 
-template <typename Element>
-at::Tensor Copy(const std::vector<Element>& list, at::ScalarType type) {
-  const auto columns = static_cast<int64_t>(sizeof(Element) / at::elementSize(type));
-  return at::from_blob(const_cast<Element*>(list.data()), {std::ssize(list), columns}, type)
-      .squeeze(1)
-      .clone();
-}
+// Columns of Targets::values. The box comes first.
+enum Column : uint8_t { kAnchor = 4, kClass = 6, kWeight, kColumns };
 
 // Fine levels have far more empty cells, which would drown their few fruit in the mean.
 double ObjectnessBalance(size_t level, size_t levels) {
@@ -41,36 +39,9 @@ double ObjectnessBalance(size_t level, size_t levels) {
   return levels == 3 ? kForThree.at(level) : kForFour.at(level);
 }
 
-// The box, objectness and class losses of one level, before their gains.
-std::array<at::Tensor, 3> LevelLoss(const at::Tensor& output, const Matches& matches,
-                                    int class_count, BoxLossForm form) {
-  const at::Tensor rows = output.permute({0, 2, 3, 1}).reshape({-1, kFieldClasses + class_count});
-  const at::Tensor objectness_target = rows.new_zeros({rows.size(0)});
-  at::Tensor box_loss = rows.new_zeros({});
-  at::Tensor class_loss = rows.new_zeros({});
-  if (!matches.rows.empty()) {
-    const at::Tensor matched_rows = Copy(matches.rows, at::kLong);
-    const at::Tensor matched = rows.index_select(0, matched_rows);
-    const at::Tensor doubled = 2 * matched.slice(1, kFieldX, kFieldObjectness).sigmoid();
-    const at::Tensor centre = Low(doubled) - 0.5;
-    const at::Tensor half = High(doubled).square() * Copy(matches.anchors, at::kFloat) / 2;
-    const at::Tensor losses =
-        BoxLoss(at::cat({centre - half, centre + half}, 1), Copy(matches.boxes, at::kFloat), form);
-    box_loss = losses.mean();
-
-    const at::Tensor deciders = Copy(matches.deciders, at::kLong);
-    objectness_target.index_copy_(0, matched_rows.index_select(0, deciders),
-                                  (1 - losses.detach().index_select(0, deciders)).clamp_min(0));
-    if (class_count > 1) {
-      class_loss = at::binary_cross_entropy_with_logits(
-          matched.slice(1, kFieldClasses),
-          at::one_hot(Copy(matches.classes, at::kLong), class_count).to(rows.scalar_type()));
-    }
-  }
-  return {box_loss,
-          at::binary_cross_entropy_with_logits(rows.select(1, kFieldObjectness).contiguous(),
-                                               objectness_target),
-          class_loss};
+at::Tensor CrossEntropy(const at::Tensor& logits, const at::Tensor& targets,
+                        at::Reduction::Reduction reduction) {
+  return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, reduction);
 }
 
 }  // namespace
@@ -103,30 +74,90 @@ at::Tensor BoxLoss(const at::Tensor& predicted, const at::Tensor& truth, BoxLoss
   return loss + raised(trade_off * aspect);
 }
 
-DetectionLoss ComputeLoss(std::span<const at::Tensor> outputs,
-                          std::span<const std::vector<Label>> labels, const Model& model,
-                          BoxLossForm form) {
-  // YOLOv5's gains were tuned for three levels, 640 pixels and 80 classes.
-  const std::vector<HeadLevel>& head = model.graph.head;
-  const double level_gain = 3.0 / static_cast<double>(head.size());
-  const double box_gain = 0.05 * level_gain;
-  const double objectness_gain = std::pow(model.input_size / 640.0, 2) * level_gain;
-  const double class_gain = 0.5 * model.ClassCount() / 80 * level_gain;
-
-  DetectionLoss loss{outputs[0].new_zeros({}), {}};
-  for (size_t level = 0; level < head.size(); ++level) {
-    const at::Tensor& output = outputs[level];
-    const Matches matches = Assign(labels, head[level], static_cast<int>(output.size(2)),
-                                   static_cast<int>(output.size(3)));
-    auto [box, objectness, classes] = LevelLoss(output, matches, model.ClassCount(), form);
-    box = box * box_gain;
-    objectness = objectness * (objectness_gain * ObjectnessBalance(level, head.size()));
-    classes = classes * class_gain;
-    loss.total = loss.total + (box + objectness + classes) * std::ssize(labels);
-    loss.parts.Add({box.item().toDouble(), objectness.item().toDouble(), classes.item().toDouble()},
-                   1);
+Targets MakeTargets(std::span<const std::vector<Label>> labels, std::span<const HeadLevel> head,
+                    cv::Size picture, bool few_shapes) {
+  std::vector<Matches> levels;
+  size_t length = few_shapes ? 1024 : 1;
+  for (const HeadLevel& level : head) {
+    levels.push_back(
+        Assign(labels, level, picture.height / level.stride, picture.width / level.stride));
+    length = std::max(length, levels.back().rows.size());
   }
-  return loss;
+  const auto padded = static_cast<int64_t>(few_shapes ? std::bit_ceil(length) : length);
+  Targets targets{at::zeros({std::ssize(head), 2, padded}, at::kLong),
+                  at::zeros({std::ssize(head), padded, kColumns})};
+  for (int64_t level = 0; level < std::ssize(head); ++level) {
+    const Matches& matches = levels[level];
+    auto* const box_rows = static_cast<int64_t*>(targets.rows[level].data_ptr());
+    int64_t* const objectness_rows = box_rows + padded;  // counted from 1; 0 is a spare
+    const Rows values{FloatsOf(targets.values[level]), kColumns};
+    for (int64_t index = 0; index < std::ssize(matches.rows); ++index) {
+      const Box& box = matches.boxes[index];
+      box_rows[index] = matches.rows[index];
+      std::ranges::copy(
+          std::array{box.x1, box.y1, box.x2, box.y2, matches.anchors[index].width,
+                     matches.anchors[index].height, static_cast<float>(matches.classes[index]),
+                     1 / static_cast<float>(matches.rows.size())},
+          values[index]);
+    }
+    for (const int64_t index : matches.deciders) objectness_rows[index] = matches.rows[index] + 1;
+  }
+  return targets;
+}
+
+at::Tensor ComputeLoss(std::span<const at::Tensor> outputs, const Targets& targets,
+                       std::span<const HeadLevel> head, const TrainOptions& options) {
+  const int64_t levels = std::ssize(head);
+  const int64_t fields = outputs[0].size(1) / std::ssize(head[0].anchors);
+  const int64_t classes = fields - kFieldClasses;
+  std::vector<at::Tensor> rows;
+  std::vector<at::Tensor> picked;
+  for (int64_t level = 0; level < levels; ++level) {
+    rows.push_back(outputs[level].permute({0, 2, 3, 1}).reshape({-1, fields}).to(at::kFloat));
+    picked.push_back(rows.back().index_select(0, targets.rows[level][0]));
+  }
+  const at::Tensor matched = at::cat(picked);
+  const at::Tensor wanted = targets.values.flatten(0, 1);
+  const at::Tensor weights = wanted.select(1, kWeight);
+
+  const at::Tensor doubled = 2 * matched.slice(1, kFieldX, kFieldObjectness).sigmoid();
+  const at::Tensor centre = Low(doubled) - 0.5;
+  const at::Tensor half = High(doubled).square() * wanted.slice(1, kAnchor, kClass) / 2;
+  const at::Tensor box_losses = BoxLoss(at::cat({centre - half, centre + half}, 1), wanted,
+                                        ParseBoxLoss(options.box_loss, options.alpha));
+
+  const at::Tensor quality = (1 - box_losses.detach()).clamp_min(0).view({levels, -1});
+  at::Tensor objectness = matched.new_zeros({});
+  for (int64_t level = 0; level < levels; ++level) {
+    const at::Tensor target = matched.new_zeros({rows[level].size(0) + 1})
+                                  .index_copy_(0, targets.rows[level][1], quality[level]);
+    objectness = objectness + ObjectnessBalance(level, levels) *
+                                  CrossEntropy(rows[level].select(1, kFieldObjectness).contiguous(),
+                                               target.slice(0, 1), at::Reduction::Mean);
+  }
+
+  at::Tensor class_loss = matched.new_zeros({});
+  if (classes > 1) {
+    const at::Tensor one_hot =
+        (at::arange(classes, wanted.options()) == wanted.slice(1, kClass, kWeight)).to(at::kFloat);
+    class_loss =
+        (CrossEntropy(matched.slice(1, kFieldClasses), one_hot, at::Reduction::None).mean(1) *
+         weights)
+            .sum();
+  }
+
+  // YOLOv5's gains, which were tuned for three levels, 640 pixels and 80 classes.
+  const double class_gain =
+      options.class_gain > 0 ? options.class_gain : 0.5 * static_cast<double>(classes) / 80;
+  const auto area = static_cast<double>(outputs[0].size(2) * outputs[0].size(3) * head[0].stride *
+                                        head[0].stride);
+  return at::stack({0.05 * (box_losses * weights).sum(), area / (640 * 640) * objectness,
+                    class_gain * class_loss}) *
+         (3.0 / static_cast<double>(levels));
+}
+
+Losses ToLosses(const at::Tensor& losses) {
+  return {losses[0].item().toDouble(), losses[1].item().toDouble(), losses[2].item().toDouble()};
 }
 
 }  // namespace pomona

@@ -15,14 +15,21 @@ namespace pomona {
 // 1 - IoU^α + Σ term^α for each pair of rows (x1, y1, x2, y2). docs/models.md lists the terms.
 at::Tensor BoxLoss(const at::Tensor& predicted, const at::Tensor& truth, BoxLossForm form);
 
-struct DetectionLoss {
-  at::Tensor total;  // summed over the batch's pictures
-  Losses parts;      // for one picture
+// The matches of every head level, padded to one length with matches of no weight. The loss then
+// has no branch that depends on the labels, so a GPU can replay it.
+struct Targets {
+  at::Tensor rows;    // [levels, 2, length]: the row that learns the box, and the objectness
+  at::Tensor values;  // [levels, length, 8]: box, anchor, class and weight
 };
 
-// YOLOv5's loss of the heads' raw `outputs`, given each picture's labels in pixels.
-DetectionLoss ComputeLoss(std::span<const at::Tensor> outputs,
-                          std::span<const std::vector<Label>> labels, const Model& model,
-                          BoxLossForm form);
+// `labels` holds each picture's, in pixels. `few_shapes` rounds the length up to a power of two.
+Targets MakeTargets(std::span<const std::vector<Label>> labels, std::span<const HeadLevel> head,
+                    cv::Size picture, bool few_shapes = false);
+
+// YOLOv5's box, objectness and class losses of the heads' raw `outputs`, for one picture: [3].
+at::Tensor ComputeLoss(std::span<const at::Tensor> outputs, const Targets& targets,
+                       std::span<const HeadLevel> head, const TrainOptions& options);
+
+Losses ToLosses(const at::Tensor& losses);
 
 }  // namespace pomona

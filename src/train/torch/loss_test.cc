@@ -108,9 +108,18 @@ TEST(BoxLoss, StaysFiniteOnDegenerateBoxes) {
 class DetectionLossTest : public testing::Test {
  protected:
   DetectionLossTest() {
-    model_.input_size = 64;
     for (const int cells : {8, 4, 2})
       outputs_.push_back(at::full({2, 21, cells, cells}, 0.F).set_requires_grad(true));
+  }
+
+  // Also leaves the gradients of the batch's sum in `outputs_`.
+  Losses LossesOf(const std::vector<std::vector<Label>>& labels, const std::string& box_loss,
+                  bool padded = false) {
+    const std::vector<HeadLevel>& head = model_.graph.head;
+    const at::Tensor losses = ComputeLoss(outputs_, MakeTargets(labels, head, {64, 64}, padded),
+                                          head, {.box_loss = box_loss, .class_gain = 0});
+    losses.sum().mul(2).backward();
+    return ToLosses(losses);
   }
 
   Model model_ = BuildModel(ParseArchitecture("yolov5-n"), {"unripe", "ripe"});
@@ -118,11 +127,9 @@ class DetectionLossTest : public testing::Test {
 };
 
 TEST_F(DetectionLossTest, ABatchWithNoFruitTrainsOnlyObjectness) {
-  const DetectionLoss loss = ComputeLoss(outputs_, std::vector<std::vector<Label>>(2), model_, {});
-  EXPECT_EQ(loss.parts.box + loss.parts.classes, 0);
-  EXPECT_NEAR(loss.parts.objectness, 0.01 * (4 + 1 + 0.4) * std::numbers::ln2, 1e-7);
-  EXPECT_NEAR(loss.total.item().toDouble(), 2 * loss.parts.Total(), 1e-7);
-  loss.total.backward();
+  const Losses loss = LossesOf(std::vector<std::vector<Label>>(2), "ciou");
+  EXPECT_EQ(loss.box + loss.classes, 0);
+  EXPECT_NEAR(loss.objectness, 0.01 * (4 + 1 + 0.4) * std::numbers::ln2, 1e-7);
   EXPECT_EQ(outputs_[0].grad().count_nonzero().item().toLong(), 2 * 3 * 8 * 8);
 }
 
@@ -130,10 +137,9 @@ TEST_F(DetectionLossTest, ABatchWithNoFruitTrainsOnlyObjectness) {
 TEST_F(DetectionLossTest, AMatchHasTheValuesWorkedByHand) {
   const std::vector<std::vector<Label>> labels{
       {}, {{Box::FromCentre(20, 44, 5, 6.5F), 1}}};  // half of 10 x 13
-  const DetectionLoss loss = ComputeLoss(outputs_, labels, model_, {IouKind::kIou, 1});
-  EXPECT_NEAR(loss.parts.box, 0.05 * 0.75, 1e-6);
-  EXPECT_NEAR(loss.parts.classes, 0.5 * 2 / 80 * std::numbers::ln2, 1e-7);
-  loss.total.backward();
+  const Losses loss = LossesOf(labels, "iou");
+  EXPECT_NEAR(loss.box, 0.05 * 0.75, 1e-6);
+  EXPECT_NEAR(loss.classes, 0.5 * 2 / 80 * std::numbers::ln2, 1e-7);
   const auto gradient = [&](int field) {
     return outputs_[0].grad()[1][field][5][2].item().toDouble();
   };
@@ -141,6 +147,14 @@ TEST_F(DetectionLossTest, AMatchHasTheValuesWorkedByHand) {
   EXPECT_GT(gradient(kFieldWidth), 0);
   EXPECT_GT(gradient(kFieldClasses), 0);
   EXPECT_LT(gradient(kFieldClasses + 1), 0);
+}
+
+TEST_F(DetectionLossTest, PaddingForTheGpuChangesNothing) {
+  const std::vector<std::vector<Label>> labels{{{{0, 0, 9, 9}, 0}}, {{{10, 20, 50, 55}, 1}}};
+  const Losses exact = LossesOf(labels, "ciou");
+  const at::Tensor gradient = std::exchange(outputs_[0].mutable_grad(), {});
+  EXPECT_NEAR(LossesOf(labels, "ciou", /*padded=*/true).Total(), exact.Total(), 1e-7);
+  EXPECT_TRUE(outputs_[0].grad().allclose(gradient));
 }
 
 }  // namespace

@@ -1,61 +1,96 @@
 #include "train/torch/optimizer.h"
 
-#include <ATen/core/grad_mode.h>
-#include <ATen/ops/zeros_like.h>
+#include <ATen/ops/_fused_sgd.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
 
 #include <cmath>
 
 #include "core/error.h"
 
 namespace pomona {
+namespace {
 
-Optimizer::Optimizer(const Checkpoint& state)
+std::vector<Parameter> ByRole(std::vector<Parameter> parameters) {
+  std::ranges::stable_sort(parameters, {}, &Parameter::role);
+  return parameters;
+}
+
+// Where the parameters of `role` start, or for one past the last role, where all end.
+int64_t StartOf(const std::vector<Parameter>& parameters, int role) {
+  int64_t start = 0;
+  for (const Parameter& parameter : parameters) {
+    if (static_cast<int>(parameter.role) < role) start += ElementCount(parameter.shape);
+  }
+  return start;
+}
+
+}  // namespace
+
+Optimizer::Optimizer(const Checkpoint& state, c10::Device device)
     : options_(state.options),
-      trained_(ParametersOf(state.model.graph)),
-      weights_(ToTorch(state.weights)),
-      velocity_(ToTorch(state.velocity)),
-      average_(ToTorch(state.model.weights)),
+      parameters_(ByRole(ParametersOf(state.model.graph))),
+      weights_(Flatten(state.weights, /*with_statistics=*/true, device)),
+      gradients_(Flatten({}, /*with_statistics=*/false, device)),
+      velocity_(Flatten(state.velocity, /*with_statistics=*/false, device)),
+      average_(Flatten(state.model.weights, /*with_statistics=*/true, device)),
       steps_(state.steps) {
-  std::erase_if(trained_,
-                [](const Parameter& parameter) { return parameter.role == Role::kStatistic; });
-  for (const Parameter& parameter : trained_) {
-    const at::Tensor& weight = weights_.at(parameter.name);
-    velocity_.try_emplace(parameter.name, at::zeros_like(weight));
-    weight.set_requires_grad(true);
+  for (const auto& [name, gradient] : gradients_.views) {
+    weights_.views.at(name).set_requires_grad(true).mutable_grad() = gradient;
   }
 }
 
-void Optimizer::Step(const StepSettings& settings) {
-  const at::NoGradGuard no_gradients;
-  double squared_norm = 0;
-  for (const Parameter& parameter : trained_) {
-    squared_norm += weights_.at(parameter.name).grad().square().sum().item().toDouble();
+// What `values` lacks is zero.
+Optimizer::Flat Optimizer::Flatten(const Weights& values, bool with_statistics,
+                                   c10::Device device) const {
+  const int end_role = static_cast<int>(Role::kStatistic) + (with_statistics ? 1 : 0);
+  Flat flat{at::zeros({StartOf(parameters_, end_role)}, device), {}};
+  int64_t offset = 0;
+  for (const Parameter& parameter : parameters_) {
+    if (static_cast<int>(parameter.role) == end_role) break;
+    const at::Tensor layout = at::empty(parameter.shape, at::kFloat, LayoutFor(parameter.shape));
+    // To autograd this is a tensor of its own, and not a view that changes with its neighbours.
+    const at::Tensor view =
+        flat.all.as_strided(layout.sizes(), layout.strides(), offset).variable_data();
+    if (values.contains(parameter.name)) view.copy_(ViewOf(values.at(parameter.name)));
+    flat.views[parameter.name] = view;
+    offset += layout.numel();
   }
-  if (!std::isfinite(squared_norm)) {
+  return flat;
+}
+
+at::Tensor Optimizer::Part(const Flat& flat, Role role) const {
+  return flat.all.slice(0, StartOf(parameters_, static_cast<int>(role)),
+                        StartOf(parameters_, static_cast<int>(role) + 1));
+}
+
+void Optimizer::Step(const StepSettings& settings, Team& team) {
+  const at::Tensor statistics = Part(weights_, Role::kStatistic);
+  team.Sum(gradients_.all);
+  team.Sum(statistics);
+  statistics.div_(team.Place().count);
+  const double norm = gradients_.all.norm().item().toDouble();
+  if (!std::isfinite(norm + statistics.sum().item().toDouble())) {
     throw Error(
         "training diverged: the gradients are not finite. The saved models are intact. Try a lower "
         "--lr");
   }
-  const double norm = std::sqrt(squared_norm);
-  const double shrink = options_.clip > 0 && norm > options_.clip ? options_.clip / norm : 1;
+  if (options_.clip > 0 && norm > options_.clip) gradients_.all.mul_(options_.clip / norm);
 
-  for (const Parameter& parameter : trained_) {
-    const at::Tensor& weight = weights_.at(parameter.name);
-    const at::Tensor& velocity = velocity_.at(parameter.name);
-    const at::Tensor gradient = std::exchange(weight.mutable_grad(), {}).mul_(shrink);
-    if (parameter.role == Role::kWeight) gradient.add_(weight, settings.weight_decay);
-    velocity.mul_(settings.momentum).add_(gradient);
-    weight.sub_(gradient.add_(velocity, settings.momentum),
-                parameter.role == Role::kBias ? settings.bias_rate : settings.rate);
+  for (const Role role : {Role::kWeight, Role::kNormScale, Role::kBias}) {
+    at::_fused_sgd_({Part(weights_, role)}, {Part(gradients_, role)}, {Part(velocity_, role)},
+                    role == Role::kWeight ? settings.weight_decay : 0, settings.momentum,
+                    role == Role::kBias ? settings.bias_rate : settings.rate, /*dampening=*/0,
+                    /*nesterov=*/true, /*maximize=*/false, /*is_first_step=*/false);
   }
-  const double decay = EmaDecay(options_, ++steps_);
-  for (const auto& [name, average] : average_) average.lerp_(weights_.at(name), 1 - decay);
+  gradients_.all.zero_();
+  average_.all.lerp_(weights_.all, 1 - EmaDecay(options_, ++steps_));
 }
 
 void Optimizer::StoreIn(Checkpoint& state) const {
-  state.weights = FromTorch(weights_);
-  state.velocity = FromTorch(velocity_);
-  state.model.weights = FromTorch(average_);
+  state.weights = FromTorch(weights_.views);
+  state.velocity = FromTorch(velocity_.views);
+  state.model.weights = FromTorch(average_.views);
   state.steps = steps_;
 }
 

@@ -1,32 +1,42 @@
 #pragma once
 
-#include <vector>
-
 #include "train/checkpoint.h"
 #include "train/schedule.h"
+#include "train/torch/team.h"
 #include "train/torch/tensors.h"
 
 namespace pomona {
 
-// Nesterov SGD, with a moving average of the weights.
+// Nesterov SGD, with a moving average of the weights. All tensors of a kind are views of one flat
+// one, so a step is a handful of operations, and ranks exchange their gradients in one message.
 class Optimizer {
  public:
-  explicit Optimizer(const Checkpoint& state);
+  Optimizer(const Checkpoint& state, c10::Device device);
 
-  // Gradients gather in these until the next step.
-  const TorchWeights& Current() const { return weights_; }
+  // Gradients gather in these until the next step. Neither ever moves in memory.
+  const TorchWeights& Current() const { return weights_.views; }
 
-  // Throws, with the weights unchanged, if the gradients are not finite.
-  void Step(const StepSettings& settings);
+  // Sums the ranks' gradients and averages their batch-norm statistics, so that all take the same
+  // step. Throws, with the weights unchanged, if the gradients are not finite.
+  void Step(const StepSettings& settings, Team& team);
 
   void StoreIn(Checkpoint& state) const;
 
  private:
+  struct Flat {
+    at::Tensor all;  // ordered by role
+    TorchWeights views;
+  };
+
+  Flat Flatten(const Weights& values, bool with_statistics, c10::Device device) const;
+  at::Tensor Part(const Flat& flat, Role role) const;
+
   TrainOptions options_;
-  std::vector<Parameter> trained_;
-  TorchWeights weights_;
-  TorchWeights velocity_;
-  TorchWeights average_;
+  std::vector<Parameter> parameters_;
+  Flat weights_;
+  Flat gradients_;
+  Flat velocity_;
+  Flat average_;
   int64_t steps_;
 };
 

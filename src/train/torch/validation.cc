@@ -1,0 +1,52 @@
+#include "train/torch/validation.h"
+
+#include <ATen/Parallel.h>
+
+#include "detect/batch.h"
+#include "evaluate/evaluator.h"
+#include "train/torch/loss.h"
+#include "train/torch/tensors.h"
+
+namespace pomona {
+
+void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backend,
+                   EpochRecord& record) {
+  const Model& model = run.state.model;
+  const PhotoStore& photos = run.val_photos;
+  const Detector detector(model,
+                          {.confidence = kEvaluationConfidence, .backend = std::move(backend)});
+  Evaluator evaluator(model.ClassCount());
+
+  at::set_num_threads(1);  // each core has a photo of its own
+  // All the cores, since the other ranks are waiting.
+  RunBatch(
+      detector, photos.Count(), run.state.options.threads,
+      [&](int index, Runner& runner) -> Report {
+        const Letterbox letterbox = detector.Prepare(photos.Photo(index));
+        const std::span<const FeatureMap> maps = runner.Run(letterbox.input);
+        std::vector<at::Tensor> outputs;
+        for (const FeatureMap& map : maps) outputs.push_back(ViewOf(map));
+        std::vector<Label> labels = photos.Labels(index);
+        for (Label& label : labels) label.box = letterbox.InputFromPhoto(label.box);
+        const Targets targets = MakeTargets({&labels, 1}, model.graph.head, letterbox.input.size());
+        return
+            [&, index,
+             losses = ToLosses(ComputeLoss(outputs, targets, model.graph.head, run.state.options)),
+             fruits = detector.Interpret(maps, letterbox)] {
+              record.val.Add(losses, 1.0 / photos.Count());
+              evaluator.Add(fruits, photos.Labels(index));
+            };
+      });
+  at::set_num_threads(run.threads);
+
+  const float confidence = evaluator.BestConfidence(model.confidence);
+  const Accuracy accuracy = evaluator.Summarize(confidence).overall;
+  record.confidence = confidence;
+  record.precision = accuracy.counts.Precision();
+  record.recall = accuracy.counts.Recall();
+  record.f1 = accuracy.counts.F1();
+  record.ap50 = accuracy.ap50;
+  record.ap = accuracy.ap;
+}
+
+}  // namespace pomona
