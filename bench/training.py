@@ -68,13 +68,23 @@ def copy_dataset(source: Path, folder: Path, limits: dict[str, int | None]) -> i
                 shutil.copyfile(source / label, folder / label)
     names = yaml.safe_load((source / "data.yaml").read_text())["names"]
     description = {"path": str(folder), "train": "images/train", "val": "images/val"}
-    (folder / "data.yaml").write_text(yaml.safe_dump(description | {"names": names, "nc": len(names)}))
+    (folder / "data.yaml").write_text(
+        yaml.safe_dump(description | {"names": names, "nc": len(names)})
+    )
     return len(list((folder / "images/train").iterdir()))
 
 
 def run_peer(args: argparse.Namespace, size: str, folder: Path) -> Run:
     script = Path(__file__).with_name("peer_trainer.py")
-    words = [args.peer, size, args.device, args.weights or "", args.epochs, args.batch, args.threads]
+    words = [
+        args.peer,
+        size,
+        args.device,
+        args.weights or "",
+        args.epochs,
+        args.batch,
+        args.threads,
+    ]
     return watch([sys.executable, script, *words], folder, "mark ")
 
 
@@ -86,7 +96,9 @@ def run_pomona(args: argparse.Namespace, size: str, folder: Path, *options: obje
 
 def compare_speed(args: argparse.Namespace, size: str, folder: Path) -> None:
     photos = copy_dataset(args.dataset, folder, {"train": args.photos, "val": TOKEN_VALIDATION})
-    ours = run_pomona(args, size, folder, "--epochs", args.epochs, "--batch", args.batch, "--crops", "false")
+    ours = run_pomona(
+        args, size, folder, "--epochs", args.epochs, "--batch", args.batch, "--crops", "false"
+    )
     peer = run_peer(args, size, folder)
     our_rate = photos / statistics.median(end - start for start, end in pairwise(ours.marks))
     peer_epochs = zip(peer.marks[2::2], peer.marks[3::2], strict=True)
@@ -94,7 +106,8 @@ def compare_speed(args: argparse.Namespace, size: str, folder: Path) -> None:
     print(
         f"yolov5-{size}: pomona {our_rate:.1f} images/s in {ours.peak_bytes / 2**30:.2f} GiB, "
         f"{args.peer} {peer_rate:.1f} in {peer.peak_bytes / 2**30:.2f}: "
-        f"{our_rate / peer_rate:.2f} times the speed, {ours.peak_bytes / peer.peak_bytes:.2f} of the memory",
+        f"{our_rate / peer_rate:.2f} times the speed, "
+        f"{ours.peak_bytes / peer.peak_bytes:.2f} of the memory",
         flush=True,
     )
 
@@ -107,7 +120,9 @@ def compare_accuracy(args: argparse.Namespace, size: str, folder: Path) -> None:
     for run, model in ((peer, "peer/weights/best.pt"), (ours, "ours/best.safetensors")):
         command = [args.pomona, "eval", "--data", "data.yaml", "--model", model, "--iou", "0.6"]
         scores = json.loads(subprocess.check_output([*command, "--json"], cwd=folder))
-        print(f"{model}: AP50 {scores['ap50']:.3f}, AP50:95 {scores['ap']:.3f} in {run.seconds:.0f} s")
+        print(
+            f"{model}: AP50 {scores['ap50']:.3f}, AP50:95 {scores['ap']:.3f} in {run.seconds:.0f} s"
+        )
 
 
 def main() -> None:

@@ -56,7 +56,9 @@ def network_from(model_file):
         paths[layer["name"]] = [str(index), "conv"] if layer["kind"] == "Focus" else [str(index)]
         if layer["kind"] == "Conv":
             module._modules["act"] = new_module("SiLU")
-            module.child(["conv"]).stride = (description["nodes"][layer["output"] - 2]["stride"],) * 2
+            module.child(["conv"]).stride = (
+                description["nodes"][layer["output"] - 2]["stride"],
+            ) * 2
         if layer["kind"] == "Concat":
             module.f = [-1, outputs.index(description["nodes"][layer["output"]]["inputs"][1])]
 

@@ -44,7 +44,9 @@ def windows(x, side, fill):
 
 
 def conv(w, x):
-    return np.einsum("oikl,iyxkl->oyx", w["weight"], windows(x, w["weight"].shape[-1], 0), optimize=True)
+    return np.einsum(
+        "oikl,iyxkl->oyx", w["weight"], windows(x, w["weight"].shape[-1], 0), optimize=True
+    )
 
 
 def biased_conv(w, x):
@@ -56,7 +58,9 @@ def affine(w, x):
 
 
 def batch_norm(w, x, epsilon=1e-3):
-    return affine(w, (x - w.per_channel("running_mean")) / np.sqrt(w.per_channel("running_var") + epsilon))
+    return affine(
+        w, (x - w.per_channel("running_mean")) / np.sqrt(w.per_channel("running_var") + epsilon)
+    )
 
 
 def conv_norm(w, x):
@@ -102,7 +106,9 @@ def self_attention(w, x, heads=4):
 
 def cbt(w, x):
     inner, block = conv_block(w.cv1, x), getattr(w.transformer, "0")
-    inner = inner + conv_block(block.cv2, self_attention(block.attention, conv_block(block.cv1, inner)))
+    inner = inner + conv_block(
+        block.cv2, self_attention(block.attention, conv_block(block.cv1, inner))
+    )
     return conv_block(w.cv3, np.concatenate([inner, conv_block(w.cv2, x)]))
 
 
@@ -131,7 +137,9 @@ def visual_centre(w, s):
 
 def evc(w, x):
     s = windows(relu(conv_norm(w.stem, x)), 3, -np.inf).max(axis=(3, 4))
-    return biased_conv(w.out, np.concatenate([visual_centre(w.centre, s), lightweight_mlp(w.mlp, s)]))
+    return biased_conv(
+        w.out, np.concatenate([visual_centre(w.centre, s), lightweight_mlp(w.mlp, s)])
+    )
 
 
 def decode(raw, level):

@@ -89,7 +89,9 @@ def test_every_format_has_a_record_for_each_photo(photo, model):
 
     fruits = records[0]["fruits"]
     assert [len(record["fruits"]) for record in records] == [len(fruits), 0, len(fruits)]
-    assert [json.loads(line) for line in Path("detections.jsonl").read_text().splitlines()] == records
+    assert [
+        json.loads(line) for line in Path("detections.jsonl").read_text().splitlines()
+    ] == records
     rows = list(csv.DictReader(Path("detections.csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == 2 * len(fruits) + 1
     assert rows[0]["source"] == "'=row2/油茶.001.jpg"
@@ -98,7 +100,9 @@ def test_every_format_has_a_record_for_each_photo(photo, model):
     assert Path("labels/bare.txt").read_text() == ""
     class_id, x, _, width, _, score = np.loadtxt("labels/果园 1/油茶.001.txt", ndmin=2)[0]
     assert Path("labels/classes.txt").read_text().split()[int(class_id)] == fruits[0]["class"]
-    assert (192 * (x - width / 2), score) == pytest.approx((fruits[0]["box"][0], fruits[0]["score"]), abs=1e-2)
+    assert (192 * (x - width / 2), score) == pytest.approx(
+        (fruits[0]["box"][0], fruits[0]["score"]), abs=1e-2
+    )
     with Image.open("=row2/油茶.001.jpg") as drawn, Image.open(photo) as plain:
         assert np.abs(np.asarray(drawn, int) - np.asarray(plain, int)).max() > 100
 
@@ -110,7 +114,11 @@ def test_broken_photos_are_named_and_the_others_finish(photo, model):
         Path(name).write_bytes(content)
     result = run_pomona("detect", ".", "missing.jpg", "--model", model, "--json", status=1)
     assert [json.loads(line)["source"] for line in result.stdout.splitlines()] == ["./c_good.jpg"]
-    for message in ("a_cut.jpg: the JPEG is cut short", "b_empty.jpg: the file is empty", "missing.jpg"):
+    for message in (
+        "a_cut.jpg: the JPEG is cut short",
+        "b_empty.jpg: the file is empty",
+        "missing.jpg",
+    ):
         assert message in result.stderr
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == contents
 
@@ -120,7 +128,10 @@ def test_a_second_run_neither_overwrites_nor_reads_the_first(photo, model):
     for number in (1, 2):
         assert len(run_pomona("detect", ".", "--model", model).stdout.splitlines()) == 1
         assert Path(f"runs/detect/{number}/a.jpg").exists()
-    assert "already holds" in run_pomona("detect", ".", "--model", model, "--out", ".", status=1).stderr
+    assert (
+        "already holds"
+        in run_pomona("detect", ".", "--model", model, "--out", ".", status=1).stderr
+    )
 
 
 def test_detection_does_not_load_libtorch(photo, model):

@@ -16,11 +16,15 @@ from program import POMONA, pomona_json, run_pomona
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
-ARCHITECTURES = [f"{family}-{size}" for family in ("yolov5", "cfruit", "persimmon") for size in "nsm"]
+ARCHITECTURES = [
+    f"{family}-{size}" for family in ("yolov5", "cfruit", "persimmon") for size in "nsm"
+]
 
 
 def dump_layers(architecture, height, width):
-    subprocess.run([POMONA.with_name("dump_layers"), architecture, str(height), str(width), "."], check=True)
+    subprocess.run(
+        [POMONA.with_name("dump_layers"), architecture, str(height), str(width), "."], check=True
+    )
     with safe_open("model.safetensors", "numpy") as file:
         description = json.loads(file.metadata()["model"])
     return description, load_file("values.safetensors")
@@ -110,7 +114,10 @@ def test_a_yolov5_consumer_finds_what_detect_finds(model, photo):
 
 def test_export_replaces_a_file_only_when_asked():
     Path("m.onnx").write_text("mine")
-    assert "--overwrite" in run_pomona("export", "--model", "yolov5-n", "--out", "m.onnx", status=1).stderr
+    assert (
+        "--overwrite"
+        in run_pomona("export", "--model", "yolov5-n", "--out", "m.onnx", status=1).stderr
+    )
     assert Path("m.onnx").read_text() == "mine"
     run_pomona("export", "--model", "yolov5-n", "--out", "m.onnx", "--overwrite")
     onnx.checker.check_model("m.onnx")

@@ -43,7 +43,9 @@ def coco_scores(records: list[Any], label_folder: Path, names: list[str]) -> dic
             if fruit["class"] in names:
                 x1, y1, x2, y2 = fruit["box"]
                 found = {"image_id": image_id, "category_id": names.index(fruit["class"])}
-                detections.append(found | {"bbox": [x1, y1, x2 - x1, y2 - y1], "score": fruit["score"]})
+                detections.append(
+                    found | {"bbox": [x1, y1, x2 - x1, y2 - y1], "score": fruit["score"]}
+                )
 
     with contextlib.redirect_stdout(io.StringIO()):
         dataset = COCO()

@@ -27,15 +27,37 @@ def pomona(*words: object) -> list[Any]:
 
 
 def verdict(what: str, difference: float, limit: float) -> bool:
-    print(f"{'ok  ' if difference <= limit else 'FAIL'} {what}: {difference:.2g} (limit {limit})", flush=True)
+    print(
+        f"{'ok  ' if difference <= limit else 'FAIL'} {what}: {difference:.2g} (limit {limit})",
+        flush=True,
+    )
     return difference <= limit
 
 
 def check_family(family: str, data: Path, args: argparse.Namespace) -> list[bool]:
     """Trains on both devices, then runs the GPU's model on both."""
-    options = ["--data", data, "--arch", f"{family}-n", "--imgsz", 192, "--batch", 4, "--lr", 0.02, "--momentum", 0.9, "--scale", 0.25, "--epochs", args.epochs]
+    options = [
+        "--data",
+        data,
+        "--arch",
+        f"{family}-n",
+        "--imgsz",
+        192,
+        "--batch",
+        4,
+        "--lr",
+        0.02,
+        "--momentum",
+        0.9,
+        "--scale",
+        0.25,
+        "--epochs",
+        args.epochs,
+    ]
     on_cpu, on_gpu = (
-        pomona("train", *options, "--device", device, "--out", data.parents[1] / f"{family}{index}")[0]
+        pomona(
+            "train", *options, "--device", device, "--out", data.parents[1] / f"{family}{index}"
+        )[0]
         for index, device in enumerate(["cpu", args.device])
     )
     results = [verdict(f"{family}: AP50 lost in training", on_cpu["ap50"] - on_gpu["ap50"], 0.05)]
@@ -50,13 +72,15 @@ def check_family(family: str, data: Path, args: argparse.Namespace) -> list[bool
     for precision in args.precisions:
         ap, scores = measure("--device", args.device, "--precision", precision)
         worst = max(abs(a - b) for a, b in zip(scores, cpu_scores, strict=True))
-        results.append(verdict(f"{family}, {precision}: change in AP50:95", abs(ap - cpu_ap), 0.005))
+        results.append(
+            verdict(f"{family}, {precision}: change in AP50:95", abs(ap - cpu_ap), 0.005)
+        )
         results.append(verdict(f"{family}, {precision}: change in a best score", worst, 0.02))
     return results
 
 
 def ultralytics_latency(device: str, precision: str) -> float:
-    """Median ms from 8-bit pixels in host memory to the raw output there, as `pomona bench` times."""
+    """Median ms from 8-bit pixels on the host to the raw output there, as in `pomona bench`."""
     import torch
     import ultralytics
 
@@ -78,9 +102,14 @@ def compare_speed(dataset: Path, args: argparse.Namespace) -> None:
     for precision in args.precisions:
         peer = ultralytics_latency(args.device, precision)
         for model in ("yolov5-s", "cfruit-s"):
-            bench = pomona("bench", "--model", model, "--device", args.device, "--precision", precision)
+            bench = pomona(
+                "bench", "--model", model, "--device", args.device, "--precision", precision
+            )
             ours = bench[0]["network_ms"]
-            print(f"{model}, {precision}: {ours:.2f} ms, {peer / ours:.2f} times Ultralytics' YOLOv5s", flush=True)
+            print(
+                f"{model}, {precision}: {ours:.2f} ms, {peer / ours:.2f} times the peer's speed",
+                flush=True,
+            )
     options = ["--peer", "ultralytics", "--device", args.device, "--sizes", args.sizes]
     options += ["--photos", str(args.photos)]
     training = [sys.executable, str(ROOT / "bench/training.py"), "--pomona", str(POMONA)]
@@ -89,7 +118,9 @@ def compare_speed(dataset: Path, args: argparse.Namespace) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/check_gpu", description=__doc__)
-    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries this script")
+    parser.add_argument(
+        "--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries this script"
+    )
     parser.add_argument("--epochs", type=int, default=30, help="of each training that is checked")
     parser.add_argument("--dataset", type=Path, help="to time training on; by default rendered")
     parser.add_argument("--photos", type=int, default=100_000, help="time only the first so many")
@@ -99,9 +130,17 @@ def main() -> int:
     os.environ["YOLO_OFFLINE"] = "true"
 
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([POMONA, "demo", "--epochs", "1", "--out", folder], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [POMONA, "demo", "--epochs", "1", "--out", folder],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         data = Path(folder, "orchard/data.yaml")
-        results = [ok for family in ("yolov5", "cfruit", "persimmon") for ok in check_family(family, data, args)]
+        results = [
+            ok
+            for family in ("yolov5", "cfruit", "persimmon")
+            for ok in check_family(family, data, args)
+        ]
         compare_speed(args.dataset or data.parent, args)
     return int(not all(results))
 

@@ -13,6 +13,10 @@ need_packages() {
   echo "Installing system packages" >&2
   ((EUID == 0)) || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq >&2
+  # After Debian 12, the decoder for phones' HEIC photos is a package of its own.
+  if [[ " $* " == *" libheif-dev "* ]] && apt-cache show libheif-plugin-libde265 &>/dev/null; then
+    set -- "$@" libheif-plugin-libde265
+  fi
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2
 }
 
@@ -91,9 +95,8 @@ need_test_python() {
   need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors
 }
 
-# build_tests [-DOPTION=VALUE]...
 build_tests() {
   need_packages libgmock-dev libgtest-dev
   need_libtorch
-  build all "${torch_options[@]}" -DPOMONA_TESTS:BOOL=ON "$@"
+  build all "${torch_options[@]}" -DPOMONA_TESTS:BOOL=ON ${CI:+-DPOMONA_WERROR:BOOL=ON}
 }

@@ -1,5 +1,6 @@
 #include "dataset/data_yaml.h"
 
+#include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -105,11 +106,15 @@ DataYaml ReadDataYaml(const fs::path& file, const std::string& split) {
     throw Error("{}: is a folder; name the dataset's data.yaml", file.string());
   }
   const std::string text = ReadText(file, kMebibyte);
+  const std::vector<std::string_view> lines = SplitLines(text);  // yaml-cpp misses a lone CR
   return NamingFile(file, [&] {
     try {
-      return Interpret(YAML::Load(text), fs::absolute(file).parent_path(), split);
+      return Interpret(YAML::Load(fmt::format("{}", fmt::join(lines, "\n"))),
+                       fs::absolute(file).parent_path(), split);
     } catch (const YAML::Exception& error) {
-      throw Error("line {}: not valid YAML ({})", error.mark.line + 1, error.msg);
+      const bool pasted = text.find("\u00A0") != std::string::npos;
+      throw Error("line {}: not valid YAML ({}){}", error.mark.line + 1, error.msg,
+                  pasted ? "; the file has no-break spaces, so retype its spaces" : "");
     }
   });
 }

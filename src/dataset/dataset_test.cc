@@ -45,6 +45,7 @@ TEST_F(Dataset, ReadsEveryUsualYaml) {
       "\uFEFFval: images\\val\r\nnc: 2\r\nnames:\r\n  1: 成熟\r\n  0: unripe\r\n");
   ExpectOneLabelledPhoto("path: images\nvalid: [val, ./val/]\nnames: [unripe, 成熟]");
   ExpectOneLabelledPhoto("path: /where/it/once/was\nval: images/val\nnames: [unripe, 成熟]");
+  ExpectOneLabelledPhoto("val: images/val\rnames: [unripe, 成熟]\r");
   ExpectOneLabelledPhoto("val: lists/val.txt\nnames: [unripe, 成熟]");
 }
 
@@ -95,6 +96,7 @@ TEST_F(Dataset, ABadYamlIsNamedWithItsCause) {
   for (const auto& entry : std::vector<std::pair<std::string, std::string>>{
            {"", "expected a data.yaml"},
            {"val: images/val\nnames: [a, b", "not valid YAML"},
+           {"val:\u00A0images/val\nnames: [a, b]", "no-break spaces"},
            {"names: [a, b]", "no 'val' entry"},
            {"val: pictures\nnames: [a, b]", "'pictures' is not there"},
            {"val: images/val", "no class names"},

@@ -1,6 +1,7 @@
 #include "train/history.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

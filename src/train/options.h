@@ -78,7 +78,7 @@ void ForEachOption(const Visitor& visit) {
       0, 8192);
   add("batch", &O::batch, "Pictures in a step on each rank; 0 takes 8, or 16 on a GPU, if they fit",
       0, 4096);
-  add("seed", &O::seed, "The same seed and thread count repeat a run exactly", 0, 2147483647);
+  add("seed", &O::seed, "The same seed and thread count repeat a CPU run exactly", 0, 2147483647);
   add("patience", &O::patience, "Stop after this many epochs with no gain; 0 never does", 0, 1e5);
   add("device", &O::device, "cpu, cuda, cuda:N, or auto for a GPU if there is one");
   add("amp", &O::amp, "Mixed precision, on a GPU that has BF16");

@@ -122,14 +122,14 @@ class Participant {
   void FitBatchTo(const DeviceInfo& device) {
     TrainOptions& options = state_.options;
     const int wanted = options.batch > 0 ? options.batch : (device.is_gpu ? kGpuBatch : kCpuBatch);
+    // A GPU holds a recorded step's memory while it tries a step of another shape.
     const uint64_t free_bytes =
-        device.is_gpu ? device.free_bytes : AvailableMemory() / rank_.local_count;
+        device.is_gpu ? device.free_bytes / 2 : AvailableMemory() / rank_.local_count;
     const int fitting = FitBatch(wanted, state_.model.graph, options.imgsz, free_bytes);
     if (options.batch == 0) options.batch = fitting;
     if (options.batch > fitting) {
-      observer_.on_warning(
-          fmt::format("--batch {} may not fit in the {} MiB that are free; {} would", options.batch,
-                      free_bytes / kMebibyte, fitting));
+      observer_.on_warning(fmt::format("--batch {} may not fit in the {} MiB at hand; {} would",
+                                       options.batch, free_bytes / kMebibyte, fitting));
     }
   }
 

@@ -58,8 +58,9 @@ class CudaGpus : public Gpus {
     return free_bytes;
   }
 
-  bool HasBf16(int index) const override {
-    return at::cuda::getDeviceProperties(Index(index))->major >= 8;
+  int Capability(int index) const override {
+    const cudaDeviceProp* properties = at::cuda::getDeviceProperties(Index(index));
+    return 10 * properties->major + properties->minor;
   }
 
   Recorder MakeRecorder(int index) const override { return GraphRecorder(index); }

@@ -25,6 +25,11 @@ Device Device::Open(const std::string& name, int default_index) {
     throw Error("--device {} needs GPU {}, but CUDA sees {}", name, index,
                 Counted(gpus->Count(), "GPU"));
   }
+  if (gpus->Capability(index) < 75) {
+    if (name == "auto") return {};
+    throw Error("--device {}: CUDA 13 has no code for the {}; it needs Turing or later", name,
+                gpus->Name(index));
+  }
   gpus->Select(index);
   at::globalContext().setBenchmarkCuDNN(true);  // shapes repeat, so trying each algorithm pays
   return {c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(index)), gpus};

@@ -16,6 +16,8 @@ struct Device {
   // `name` is auto, cpu, cuda or cuda:N. The first and third take GPU number `default_index`.
   static Device Open(const std::string& name, int default_index);
 
+  bool HasBf16() const { return gpus != nullptr && gpus->Capability(where.index()) >= 80; }
+
   // Empty on the CPU, which has no launch costs to save.
   Recorder MakeRecorder() const {
     return gpus != nullptr ? gpus->MakeRecorder(where.index()) : Recorder();

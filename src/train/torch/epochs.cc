@@ -100,9 +100,13 @@ class EpochRunner {
     }
     const double spent = std::exchange(since_advance_, {}).Seconds();
     // Until one has been timed, guess that validating a photo costs a quarter of learning from it.
-    const double photos =
-        run_.val_photos.Count() * std::pow(options_.photo_size, 2) / std::pow(options_.imgsz, 2);
-    const double closing = closing_seconds_.value_or(spent / options_.batch * photos / 4);
+    // First batches are no guide to that: they also set up the libraries.
+    const bool has_pace = quickest_batch_seconds_.has_value();
+    quickest_batch_seconds_ = std::min(spent, quickest_batch_seconds_.value_or(spent));
+    const double pictures =
+        run_.val_photos.Count() * std::pow(1.0 * options_.photo_size / options_.imgsz, 2);
+    const double closing = closing_seconds_.value_or(
+        has_pace ? *quickest_batch_seconds_ / options_.batch * pictures / 4 : 0);
     const double left = 60 * options_.minutes * (1 - done_at_start_) - run_.since_start.Seconds();
     // An epoch is begun only if there is time to close both the one before and itself.
     const int closings = batches_done % batches_per_epoch == 0 ? 2 : 1;
@@ -119,8 +123,7 @@ class EpochRunner {
   Replayer::Tensors Backpropagate(const Replayer::Tensors& inputs) const {
     std::vector<at::Tensor> outputs;
     {
-      const bool mixed =
-          options_.amp && device_.gpus != nullptr && device_.gpus->HasBf16(device_.where.index());
+      const bool mixed = options_.amp && device_.HasBf16();
       const Autocast autocast(device_.where.type(), mixed ? at::kBFloat16 : at::kFloat);
       outputs = RunGraph(graph_, optimizer_.Current(), FromBytes(inputs[0]), graph_.HeadOutputs(),
                          Mode::kTraining);
@@ -142,6 +145,7 @@ class EpochRunner {
   double done_;
   double done_at_start_ = done_;
   Stopwatch since_advance_;
+  std::optional<double> quickest_batch_seconds_;
   std::optional<double> closing_seconds_;  // for an epoch's validation and files
 };
 

@@ -30,7 +30,8 @@ class Gpus {
   virtual void Select(int index) const = 0;
   virtual std::string Name(int index) const = 0;
   virtual uint64_t FreeBytes(int index) const = 0;
-  virtual bool HasBf16(int index) const = 0;
+  // CUDA's compute capability, times ten.
+  virtual int Capability(int index) const = 0;
   virtual Recorder MakeRecorder(int index) const = 0;
   virtual c10::intrusive_ptr<c10d::Backend> MakeNccl(const c10::intrusive_ptr<c10d::Store>& store,
                                                      int rank, int ranks,

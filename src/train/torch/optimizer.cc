@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "core/arithmetic.h"
 #include "core/error.h"
 
 namespace pomona {
@@ -16,11 +17,16 @@ std::vector<Parameter> ByRole(std::vector<Parameter> parameters) {
   return parameters;
 }
 
+// Rounded up, since GPU libraries expect each tensor to be aligned as an allocation is.
+int64_t RoomFor(const Parameter& parameter) {
+  return RoundUp<int64_t>(ElementCount(parameter.shape), 64);
+}
+
 // Where the parameters of `role` start, or for one past the last role, where all end.
 int64_t StartOf(const std::vector<Parameter>& parameters, int role) {
   int64_t start = 0;
   for (const Parameter& parameter : parameters) {
-    if (static_cast<int>(parameter.role) < role) start += ElementCount(parameter.shape);
+    if (static_cast<int>(parameter.role) < role) start += RoomFor(parameter);
   }
   return start;
 }
@@ -54,7 +60,7 @@ Optimizer::Flat Optimizer::Flatten(const Weights& values, bool with_statistics,
         flat.all.as_strided(layout.sizes(), layout.strides(), offset).variable_data();
     if (values.contains(parameter.name)) view.copy_(ViewOf(values.at(parameter.name)));
     flat.views[parameter.name] = view;
-    offset += layout.numel();
+    offset += RoomFor(parameter);
   }
   return flat;
 }

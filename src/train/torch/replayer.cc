@@ -3,7 +3,7 @@
 namespace pomona {
 
 Replayer::Tensors Replayer::Run(const Tensors& on_host) {
-  constexpr size_t kMaxRecordings = 16;  // photos of yet more shapes run unrecorded
+  constexpr size_t kMaxRecordings = 64;  // photos of every aspect make 39 shapes at 640 pixels
   std::vector<int64_t> sizes;
   for (const at::Tensor& input : on_host)
     sizes.insert(sizes.end(), input.sizes().begin(), input.sizes().end());

@@ -1,6 +1,7 @@
 #include "train/torch/team.h"
 
 #include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros.h>
 
 #include <cstdlib>
 #include <torch/csrc/distributed/c10d/PrefixStore.hpp>
@@ -100,6 +101,8 @@ void Team::Attach(const Device& device) {
 
 void Team::Sum(const at::Tensor& tensor) {
   if (!links_) return;
+  // NCCL would wait out the timeout for a dead rank, so let Gloo call the roll first.
+  if (tensor.is_cuda()) Sum(at::zeros({1}));
   c10d::Backend& backend = tensor.is_cuda() ? *links_->nccl : *links_->gloo;
   Collective(rank_, tensor,
              [&](std::vector<at::Tensor>& tensors) { return backend.allreduce(tensors); });
