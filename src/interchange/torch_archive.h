@@ -21,7 +21,7 @@ class TorchArchive {
 
   static Dimensions ShapeOf(const PickleValue& tensor);
   // A tensor or parameter of 16, 32 or 64-bit floats that must have `shape`.
-  Tensor ReadTensor(const PickleValue& tensor, const Dimensions& shape) const;
+  Tensor ReadTensor(const PickleValue& value, const Dimensions& shape) const;
 
  private:
   std::string ReadEntry(const std::string& name, uint64_t max_bytes) const;
