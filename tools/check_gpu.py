@@ -82,10 +82,10 @@ def check_family(family: str, data: Path, args: argparse.Namespace) -> list[bool
 def ultralytics_latency(device: str, precision: str) -> float:
     """Median ms from 8-bit pixels on the host to the raw output there, as in `pomona bench`."""
     import torch
-    import ultralytics
+    from ultralytics.nn.tasks import DetectionModel
 
     dtype = torch.float16 if precision == "fp16" else torch.float32
-    network = ultralytics.nn.tasks.DetectionModel("yolov5s.yaml", nc=1, verbose=False)
+    network = DetectionModel("yolov5s.yaml", nc=1, verbose=False)
     network = network.fuse(verbose=False).eval().to(device, dtype)
     pixels = torch.zeros(1, 3, 640, 640, dtype=torch.uint8)
     torch.backends.cudnn.benchmark = True
