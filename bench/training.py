@@ -91,7 +91,8 @@ def run_peer(args: argparse.Namespace, size: str, folder: Path) -> Run:
 def run_pomona(args: argparse.Namespace, size: str, folder: Path, *options: object) -> Run:
     command = [args.pomona, "train", "--data", "data.yaml", "--arch", f"yolov5-{size}", *options]
     command += ["--weights", args.weights or "none", "--device", args.device]
-    return watch([*command, "--threads", args.threads, "--out", "ours"], folder, "epoch ")
+    command += ["--threads", args.threads, "--report", "false"]  # the peers draw no plots either
+    return watch([*command, "--out", "ours"], folder, "epoch ")
 
 
 def compare_speed(args: argparse.Namespace, size: str, folder: Path) -> None:

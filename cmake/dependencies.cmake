@@ -3,7 +3,9 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package fontconfig freetype2 libexif libheif libhwy libjpeg libxxhash libzip protobuf spng yaml-cpp)
+find_package(simdjson REQUIRED)
+foreach(package fontconfig freetype2 libexif libheif libhwy libjpeg libxxhash libzip protobuf pugixml spng
+        yaml-cpp)
   pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
 
@@ -20,6 +22,8 @@ endfunction()
 
 # OpenCV's own description comes only with all of its modules, and those bring GDAL and Qt.
 pomona_import(opencv opencv2/imgproc.hpp opencv4 opencv_imgproc opencv_core)
+pomona_import(flann opencv2/flann.hpp opencv4 opencv_flann)
+pomona_import(libcsv csv.h include csv)
 pomona_import(utfcpp utf8.h utf8cpp)
 pomona_import(onnx onnx/onnx_pb.h include onnx_proto)
 target_compile_definitions(onnx INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)

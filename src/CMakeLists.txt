@@ -18,17 +18,29 @@ endfunction()
 pomona_library(core core fmt::fmt opencv utfcpp Threads::Threads)
 pomona_library(image image pomona_core PkgConfig::libjpeg PkgConfig::spng PkgConfig::libheif
                PkgConfig::libexif PkgConfig::fontconfig PkgConfig::freetype2)
-pomona_library(dataset dataset pomona_image PkgConfig::yaml-cpp)
+pomona_library(dataset dataset pomona_image PkgConfig::yaml-cpp PkgConfig::pugixml libcsv
+               simdjson::simdjson nlohmann_json::nlohmann_json)
+pomona_library(curate curate pomona_dataset flann PkgConfig::libxxhash)
 pomona_library(model model pomona_core nlohmann_json::nlohmann_json PkgConfig::libxxhash)
-pomona_library(interchange interchange pomona_model PkgConfig::libzip onnx)
+pomona_library(interchange interchange pomona_model pomona_image PkgConfig::libzip onnx)
 pomona_library(engine engine pomona_model pomona_image PkgConfig::libhwy)
 pomona_library(detect detect pomona_engine pomona_dataset)
-pomona_library(evaluate evaluate pomona_detect)
+pomona_library(evaluate evaluate pomona_detect pomona_curate)
+pomona_library(report report pomona_evaluate PkgConfig::protobuf)
 pomona_library(train train pomona_evaluate pomona_interchange ${CMAKE_DL_LIBS})
+pomona_library(study study pomona_train pomona_report)
+
+# The report's style sheet and script are compiled in, so that a page needs no other file.
+set(assets ${CMAKE_CURRENT_SOURCE_DIR}/report/assets)
+file(READ ${assets}/report.css REPORT_CSS)
+file(READ ${assets}/gallery.js GALLERY_JS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets}/report.css ${assets}/gallery.js)
+configure_file(${assets}/assets.h.in generated/report/assets.h @ONLY)
+target_include_directories(pomona_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(pomona ${cli_sources})
-target_link_libraries(pomona PRIVATE pomona_train CLI11::CLI11)
+target_link_libraries(pomona PRIVATE pomona_study CLI11::CLI11)
 target_compile_definitions(pomona PRIVATE POMONA_VERSION="${PROJECT_VERSION}")
 
 if(POMONA_TORCH_DIR)

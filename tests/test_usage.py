@@ -3,8 +3,10 @@ from pathlib import Path
 import pytest
 from program import pomona_json, run_pomona
 
+COMMANDS = "demo check convert split augment train detect eval explain ablate info bench export"
 
-@pytest.mark.parametrize("command", ["demo", "train", "detect", "eval", "info", "bench", "export"])
+
+@pytest.mark.parametrize("command", COMMANDS.split())
 def test_help_has_an_example(command):
     assert f"Example:\n  pomona {command}" in run_pomona(command, "--help").stdout
 
@@ -24,6 +26,10 @@ def test_help_has_an_example(command):
         ("bench --model yolov5-n --precision fp16", "--device cuda"),
         ("train --data d.yaml --recipe best", "unknown recipe"),
         ("bench --model yolov5-n --imgsz 100", "multiple of 32"),
+        ("eval --data d.yaml", "--model or --predictions"),
+        ("split --data d --ratio 80", "--ratio"),
+        ("augment --data d", "--recipe"),
+        ("ablate --data d.yaml", "--study"),
         ("bench --model yolov5-n --isa mmx", "portable"),
     ],
 )

@@ -55,10 +55,11 @@ need_libtorch() {
 
 # build TARGET... [-DOPTION=VALUE]... It is silent when there is nothing to do.
 build() {
-  need_packages ccache clang-19 cmake fonts-dejavu-core fonts-droid-fallback libcli11-dev \
-    libexif-dev libfmt-dev libfontconfig-dev libfreetype-dev libheif-dev libhwy-dev libjpeg-dev \
-    libonnx-dev libopencv-imgproc-dev libprotobuf-dev libspng-dev libutfcpp-dev libxxhash-dev \
-    libyaml-cpp-dev libzip-dev ninja-build nlohmann-json3-dev pkgconf
+  need_packages ccache clang-19 cmake fonts-dejavu-core fonts-droid-fallback gnuplot-nox \
+    libcli11-dev libcsv-dev libexif-dev libfmt-dev libfontconfig-dev libfreetype-dev libheif-dev \
+    libhwy-dev libjpeg-dev libonnx-dev libopencv-flann-dev libopencv-imgproc-dev libprotobuf-dev \
+    libpugixml-dev libsimdjson-dev libspng-dev libutfcpp-dev libxxhash-dev libyaml-cpp-dev \
+    libzip-dev ninja-build nlohmann-json3-dev pkgconf
   local word targets=() options=() stale=
   [[ -f $root/build/build.ninja ]] || stale=yes
   for word in "$@"; do
@@ -92,7 +93,9 @@ need_peer_trainers() {
 }
 
 need_test_python() {
-  need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors
+  # Ubuntu has Chromium only as a snap. Without it, the report's test in a browser is skipped.
+  if grep -qx ID=debian /etc/os-release; then need_packages chromium-driver; fi
+  need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors selenium
 }
 
 build_tests() {

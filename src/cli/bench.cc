@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "core/arithmetic.h"
 #include "dataset/orchard.h"
 #include "engine/engine.h"
 
@@ -21,11 +22,6 @@ struct BenchArguments {
   DeviceChoice device;
   bool json = false;
 };
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 int RunBench(const BenchArguments& arguments) {
   const Model model = arguments.model.Load();

@@ -1,6 +1,10 @@
 #include "cli/commands.h"
 
+#include <set>
+
+#include "cli/console.h"
 #include "core/error.h"
+#include "core/run_folder.h"
 #include "interchange/load_model.h"
 #include "model/architecture.h"
 #include "model/shapes.h"
@@ -15,6 +19,55 @@ void AddJsonFlag(CLI::App& command, bool& json) {
 void AddThreadsOption(CLI::App& command, int& threads) {
   command.add_option("--threads", threads, "Threads to use; by default one a core")
       ->check(CLI::Range(0, 1024));
+}
+
+void AddDataOption(CLI::App& command, std::string& data) {
+  command.add_option("--data", data, "The dataset: its data.yaml, its folder or a COCO file")
+      ->required();
+}
+
+void AddOutOption(CLI::App& command, std::string& out, std::string_view content) {
+  command.add_option(
+      "--out", out,
+      fmt::format("A new folder for {}; by default under runs/{}", content, command.get_name()));
+}
+
+void WriteReportUnlessFiltering(fs::path folder, bool json, std::string_view command,
+                                const std::function<fs::path(const fs::path&)>& write) {
+  if (folder.empty()) {
+    if (json) return;
+    try {
+      folder = CreateRunFolder({}, command);
+    } catch (const Error& error) {  // the result itself has been printed
+      PrintWarning(fmt::format("no report: {}", error.what()));
+      return;
+    }
+  }
+  AnnounceReport(write(folder));
+}
+
+void AnnounceReport(const fs::path& page) { PrintNote("Open the report: " + page.string()); }
+
+std::vector<std::string> ShortNames(const std::vector<std::string>& files) {
+  const std::set<fs::path> untelling{"best", "weights", "detections", "predictions", "labels"};
+  std::vector<fs::path> paths;
+  for (const std::string& file : files) {
+    fs::path path = fs::is_directory(file) ? FolderPath(file) : FullPath(file).replace_extension();
+    while (untelling.contains(path.filename())) path = path.parent_path();
+    paths.push_back(path);
+  }
+  std::vector<std::string> names;
+  for (const fs::path& path : paths) {
+    fs::path base = path.parent_path();
+    for (const fs::path& other : paths) {
+      if (other.filename() == path.filename()) base = CommonFolder(base, other);
+    }
+    const std::string name = path.lexically_relative(base);
+    names.push_back(std::ranges::count(paths, path) > 1
+                        ? fmt::format("{} {}", path.filename().string(), names.size() + 1)
+                        : name);
+  }
+  return names;
 }
 
 void DeviceChoice::AddTo(CLI::App& command) {
@@ -40,7 +93,7 @@ DetectOptions DetectorChoice::OptionsFor(const Model& loaded) const {
   return complete;
 }
 
-void DetectorChoice::AddTo(CLI::App& command) {
+void AddDetectOptions(CLI::App& command, DetectOptions& options) {
   // CLI::Range lets "nan" through.
   const CLI::Validator share(
       [](const std::string& text) {
@@ -50,7 +103,6 @@ void DetectorChoice::AddTo(CLI::App& command) {
                    : text + " is not from 0 to 1";
       },
       "0 to 1");
-  command.add_option("--model", model, "A Pomona model or a YOLOv5 .pt")->required();
   command
       .add_option("--conf", options.confidence, "Lowest score that counts; by default the model's")
       ->check(share);
@@ -62,6 +114,11 @@ void DetectorChoice::AddTo(CLI::App& command) {
       .add_option("--imgsz", options.input_size,
                   "Long side that photos are resized to; by default the model's")
       ->check(CLI::Range(32, kMaxInputSide));
+}
+
+void DetectorChoice::AddTo(CLI::App& command) {
+  command.add_option("--model", model, "A Pomona model or a YOLOv5 .pt")->required();
+  AddDetectOptions(command, options);
   device.AddTo(command);
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/files.h"
 #include "detect/detector.h"
 #include "model/model.h"
 
@@ -18,17 +19,36 @@ inline constexpr int kWrongUsage = 2;
 
 // Each of these declares a command's options, and returns what runs it once they are parsed.
 using Action = std::function<int()>;
+Action DefineAblate(CLI::App& command);
+Action DefineAugment(CLI::App& command);
 Action DefineBench(CLI::App& command);
+Action DefineCheck(CLI::App& command);
+Action DefineConvert(CLI::App& command);
 Action DefineDemo(CLI::App& command);
 Action DefineDetect(CLI::App& command);
 Action DefineEval(CLI::App& command);
+Action DefineExplain(CLI::App& command);
 Action DefineExport(CLI::App& command);
 Action DefineInfo(CLI::App& command);
+Action DefineSplit(CLI::App& command);
 Action DefineTrain(CLI::App& command);
 
 // Options that several commands share.
 void AddJsonFlag(CLI::App& command, bool& json);
 void AddThreadsOption(CLI::App& command, int& threads);
+void AddDataOption(CLI::App& command, std::string& data);
+void AddOutOption(CLI::App& command, std::string& out, std::string_view content);
+void AddDetectOptions(CLI::App& command, DetectOptions& options);
+
+// Calls `write` for `folder` or, if that is empty, a new one under runs/. With --json and no --out,
+// a command is a filter and leaves nothing behind.
+void WriteReportUnlessFiltering(fs::path folder, bool json, std::string_view command,
+                                const std::function<fs::path(const fs::path&)>& write);
+void AnnounceReport(const fs::path& page);
+
+// For tables: each file's stem or, where that is as telling as "best", its folders, as far as they
+// differ.
+std::vector<std::string> ShortNames(const std::vector<std::string>& files);
 
 struct DeviceChoice {
   std::string device = "cpu";

@@ -39,6 +39,8 @@ void PrintJson(const Json& json) {
 
 double Brief(float value) { return std::stod(fmt::format("{}", value)); }
 
+Json OrNull(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
 void PrintNote(std::string_view text) {
   ClearProgress();
   fmt::print(stderr, "{}\n", text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -18,6 +19,8 @@ void PrintJson(const Json& json);
 // The double that prints as briefly as `value` does: 0.45, not 0.449999988079071.
 double Brief(float value);
 
+Json OrNull(std::optional<double> value);
+
 // Everything else goes to standard error, above the progress bar if there is one.
 void PrintNote(std::string_view text);
 void PrintWarning(std::string_view text);
@@ -33,6 +36,10 @@ class ProgressBar {
 
   // `done` runs from 0 to 1.
   void Update(double done, std::string_view detail);
+  // Update, as a callback that must not outlive the bar.
+  std::function<void(double)> For(std::string_view detail) {
+    return [this, detail](double done) { Update(done, detail); };
+  }
 
  private:
   Stopwatch since_first_;

@@ -40,7 +40,7 @@ int RunDemo(const DemoArguments& arguments) {
                        .out = folder / "detect"});
 
   PrintNote("\n4. Scoring the model on those pictures");
-  status |= RunEval({.detector = {model}, .data = data});
+  status |= RunEval({.models = {model}, .data = data, .out = folder / "eval"});
   PrintNote("\nOpen the annotated pictures in " + (folder / "detect").string());
   return status;
 }
@@ -49,8 +49,7 @@ int RunDemo(const DemoArguments& arguments) {
 
 Action DefineDemo(CLI::App& command) {
   const auto arguments = std::make_shared<DemoArguments>();
-  command.add_option("--out", arguments->out,
-                     "A new folder for everything; by default under runs/demo");
+  AddOutOption(command, arguments->out, "everything");
   command.add_option("--epochs", arguments->epochs, "Passes over the training pictures")
       ->capture_default_str();
   return [arguments] { return RunDemo(*arguments); };

@@ -24,7 +24,8 @@ ResultFormats FormatsOf(const DetectArguments& arguments) {
           .jsonl = asked("jsonl") || arguments.save.empty(),
           .csv = asked("csv"),
           .labels = asked("labels") || arguments.save_scores,
-          .label_scores = arguments.save_scores};
+          .label_scores = arguments.save_scores,
+          .voc = asked("voc")};
 }
 
 // "row1/a.jpg: 3 unripe, 2 ripe"
@@ -88,14 +89,13 @@ Action DefineDetect(CLI::App& command) {
   command.add_option("sources", arguments->sources, "Photos, and folders to search for them")
       ->required();
   arguments->detector.AddTo(command);
-  command.add_option("--out", arguments->out,
-                     "A new folder for the results; by default under runs/detect");
+  AddOutOption(command, arguments->out, "the results");
   command
       .add_option("--save", arguments->save,
                   "What to write, with commas between; by default images,jsonl")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"images", "jsonl", "csv", "labels"}));
+      ->check(CLI::IsMember({"images", "jsonl", "csv", "labels", "voc"}));
   command.add_flag("--save-conf", arguments->save_scores,
                    "Write labels with a sixth column, the score");
   AddThreadsOption(command, arguments->threads);

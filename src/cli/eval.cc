@@ -2,92 +2,132 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/console.h"
+#include "cli/eval_json.h"
 #include "core/error.h"
+#include "core/run_folder.h"
 #include "core/text.h"
-#include "evaluate/evaluate.h"
+#include "evaluate/saved_predictions.h"
 #include "interchange/load_model.h"
+#include "report/evaluation_report.h"
+#include "report/evaluation_tables.h"
 
 namespace pomona {
 namespace {
 
-// A class with no labels has no AP: 0 would read as failure.
-Json ToJson(const Accuracy& accuracy) {
-  const Counts& counts = accuracy.counts;
-  return {{"ap50", counts.labels > 0 ? Json(accuracy.ap50) : Json()},
-          {"ap", counts.labels > 0 ? Json(accuracy.ap) : Json()},
-          {"precision", counts.Precision()},
-          {"recall", counts.Recall()},
-          {"f1", counts.F1()},
-          {"fdr", counts.FalseDetectionRate()},
-          {"ldr", counts.LeakRate()},
-          {"labels", counts.labels},
-          {"detections", counts.detections}};
-}
-
-Json ToJson(const Evaluation& evaluation, const std::vector<std::string>& class_names) {
-  Json json = ToJson(evaluation.metrics.overall);
-  json["confidence"] = Brief(evaluation.confidence);
-  json["images"] = evaluation.images;
-  json["skipped"] = evaluation.failures.size();
-  for (size_t id = 0; id < class_names.size(); ++id) {
-    json["by_class"][class_names[id]] = ToJson(evaluation.metrics.by_class[id]);
+// The models first, and then the saved predictions.
+std::vector<Predictions> GatherPredictions(const EvalArguments& arguments, TestSet& set) {
+  std::vector<std::string> files = arguments.models;
+  files.insert(files.end(), arguments.predictions.begin(), arguments.predictions.end());
+  const std::vector<std::string> names = ShortNames(files);
+  std::vector<Predictions> all;
+  for (const std::string& file : arguments.models) {
+    const Model model = LoadModel(file);
+    DetectOptions options = arguments.detect;
+    options.backend = arguments.device.Open(model);
+    all.push_back(NamingFile(file, [&] { return set.Run(model, options); }));
+    all.back().name = names[all.size() - 1];
+    all.back().file_bytes = fs::file_size(file);
+    if (files.size() > 1) all.back().milliseconds = set.Time(model, options);
   }
-  return json;
+  if (all.empty()) set.Measure();
+  for (const std::string& file : arguments.predictions) {
+    std::vector<std::string> warnings;
+    Predictions& saved = all.emplace_back(ReadPredictions(file, set, warnings));
+    std::ranges::for_each(warnings, PrintWarning);
+    if (saved.name.empty()) saved.name = names[all.size() - 1];
+    if (arguments.detect.confidence) saved.confidence = arguments.detect.confidence;
+  }
+  for (size_t index = 0; index < arguments.names.size(); ++index)
+    all[index].name = arguments.names[index];
+  return all;
 }
 
-std::string Table(const Evaluation& evaluation, const std::vector<std::string>& class_names) {
-  constexpr std::string_view kRow = "{:<16} {:>7} {:>10} {:>7} {:>7} {:>7} {:>8}\n";
-  const auto row = [&](std::string_view name, const Accuracy& accuracy) {
-    const Counts& counts = accuracy.counts;
-    const auto percent = [&](double share) {
-      return counts.labels > 0 ? fmt::format("{:.1f}", 100 * share) : "-";
-    };
-    return fmt::format(kRow, name, counts.labels, percent(counts.Precision()),
-                       percent(counts.Recall()), percent(counts.F1()), percent(accuracy.ap50),
-                       percent(accuracy.ap));
-  };
-  std::string text =
-      fmt::format(kRow, "class", "labels", "precision", "recall", "F1", "AP50", "AP50:95");
-  text += row("all", evaluation.metrics.overall);
-  for (size_t id = 0; id < class_names.size(); ++id)
-    text += row(class_names[id], evaluation.metrics.by_class[id]);
-  return text +
-         fmt::format("In percent, on {}. Precision, recall and F1 are at confidence {:.3f}.\n",
-                     Counted(evaluation.images, "photo"), evaluation.confidence);
+void Validate(const EvalArguments& arguments) {
+  const auto count = std::ssize(arguments.models) + std::ssize(arguments.predictions);
+  if (count == 0) throw UsageError("--model or --predictions is required");
+  if (!arguments.names.empty() && std::ssize(arguments.names) != count) {
+    throw UsageError("--names has {} for {}", Counted(std::ssize(arguments.names), "name"),
+                     Counted(count, "detector"));
+  }
+  const auto [medium, large] = arguments.assess.size_limits;
+  if (!(medium > 0 && large > medium))
+    throw UsageError("--sizes takes two rising numbers above 0, such as 32,96");
 }
 
 }  // namespace
 
 int RunEval(const EvalArguments& arguments) {
-  const Model model = LoadModel(arguments.detector.model);
-  const Split split = LoadSplit(arguments.data, arguments.split);
+  Validate(arguments);
+  TestSet set(LoadSplit(arguments.data, arguments.split), arguments.tags, arguments.assess.threads,
+              /*estimate_light=*/!arguments.brief);
+  const Split& split = set.Labels();
   std::ranges::for_each(split.warnings, PrintWarning);
-  const DetectOptions options = arguments.detector.OptionsFor(model);
-  const Evaluation evaluation = NamingFile(
-      arguments.data, [&] { return Evaluate(model, split, options, arguments.threads); });
-  std::ranges::for_each(evaluation.failures, PrintError);
-  if (evaluation.metrics.overall.counts.labels == 0) {
-    throw Error("{}: '{}' has no readable photo with a labelled fruit", arguments.data,
-                arguments.split);
+  const fs::path folder =
+      arguments.out.empty() ? fs::path() : CreateRunFolder(arguments.out, "eval");
+  std::vector<Predictions> predictions = GatherPredictions(arguments, set);
+  std::ranges::for_each(set.Failures(), PrintError);
+  std::vector<Assessment> assessments;
+  for (Predictions& one : predictions) {
+    assessments.push_back(
+        NamingFile(arguments.data, [&] { return Assess(std::move(one), set, arguments.assess); }));
   }
+
+  const Json json = EvaluationJson(assessments, set);
   if (arguments.json) {
-    PrintJson(ToJson(evaluation, split.class_names));
+    PrintJson(json);
   } else {
-    PrintResult(Table(evaluation, split.class_names));
+    PrintResult(ToText(MainTable(assessments, split)));
   }
-  return evaluation.failures.empty() ? kSuccess : kFailure;
+  WriteReportUnlessFiltering(folder, arguments.json, "eval", [&](const fs::path& place) {
+    WriteFile(place / "metrics.json",
+              json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+    Page page(place, assessments.size() > 1 ? "Comparison of detectors"
+                                            : "Evaluation of " + assessments[0].detector.name);
+    AddEvaluation(assessments, set, arguments.assess, page);
+    return page.Write();
+  });
+  return set.Failures().empty() ? kSuccess : kFailure;
 }
 
 Action DefineEval(CLI::App& command) {
   const auto arguments = std::make_shared<EvalArguments>();
-  command.add_option("--data", arguments->data, "The dataset's data.yaml")->required();
-  command.add_option("--split", arguments->split, "Which of its splits to score")
+  AddDataOption(command, arguments->data);
+  command.add_option("--split", arguments->split,
+                     "Which split to score; by default val, or all of a dataset that has none");
+  command.add_option("--model", arguments->models,
+                     "A Pomona model or a YOLOv5 .pt; give several to compare them");
+  command.add_option("--predictions", arguments->predictions,
+                     "What other detectors saved: JSON lines as from `detect`, COCO results, or a "
+                     "folder of YOLO rows with scores");
+  command
+      .add_option("--names", arguments->names,
+                  "For the tables, with commas between: the models', then the predictions'")
+      ->delimiter(',');
+  AddDetectOptions(command, arguments->detect);
+  arguments->device.AddTo(command);
+  command.add_option("--tags", arguments->tags,
+                     "A CSV file: a column of photos, then one for each condition, such as light");
+  command
+      .add_option("--sizes", arguments->assess.size_limits,
+                  "The sides in the photo at which medium and large fruit begin")
+      ->delimiter(',')
+      ->default_str("32,96");
+  command
+      .add_option("--bootstrap", arguments->assess.trials,
+                  "Draws for the 95% intervals; 0 gives none")
+      ->check(CLI::Range(0, 100000))
       ->capture_default_str();
-  arguments->detector.AddTo(command);
-  AddThreadsOption(command, arguments->threads);
+  command
+      .add_flag("--brief", arguments->brief,
+                "Leave out what takes longest: the intervals and the estimate of the light")
+      ->excludes("--bootstrap");
+  AddOutOption(command, arguments->out, "the report");
+  AddThreadsOption(command, arguments->assess.threads);
   AddJsonFlag(command, arguments->json);
-  return [arguments] { return RunEval(*arguments); };
+  return [arguments] {
+    if (arguments->brief) arguments->assess.trials = 0;
+    return RunEval(*arguments);
+  };
 }
 
 }  // namespace pomona

@@ -1,16 +1,25 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/commands.h"
+#include "evaluate/assessment.h"
 
 namespace pomona {
 
 struct EvalArguments {
-  DetectorChoice detector;
+  std::vector<std::string> models;
+  std::vector<std::string> predictions;
+  std::vector<std::string> names;
+  DetectOptions detect;
+  DeviceChoice device;
   std::string data;
-  std::string split = "val";
-  int threads = 0;
+  std::string split;
+  std::string tags;
+  AssessOptions assess;
+  std::string out;
+  bool brief = false;
   bool json = false;
 };
 

@@ -59,6 +59,7 @@ int RunInfo(const InfoArguments& arguments) {
                {"imgsz", model.input_size},
                {"confidence", Brief(model.confidence)},
                {"iou", Brief(model.nms_iou)},
+               {"equalize", model.equalize},
                {"heads", DescribeHeads(model.graph)},
                {"layers", layers}});
     return kSuccess;
@@ -83,6 +84,7 @@ int RunInfo(const InfoArguments& arguments) {
       "\n{}: {} parameters, {:.2f} GFLOPs at {}x{}\nclasses: {}\nconfidence {:.3f}, IoU {:.2f}\n",
       model.architecture, CountParameters(model.graph), gigaflops, size.width, size.height,
       fmt::join(model.class_names, ", "), model.confidence, model.nms_iou);
+  if (model.equalize) text += "equalises each photo's histogram first\n";
   PrintResult(text);
   return kSuccess;
 }

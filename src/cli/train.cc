@@ -6,14 +6,22 @@
 #include "cli/console.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "train/train.h"
+#include "study/training_report.h"
 
 namespace pomona {
 namespace {
 
 TrainSummary TrainOrResume(const TrainArguments& arguments) {
   ProgressBar progress;
-  const TrainObserver observer{
+  const TrainObserver observer = ConsoleObserver(progress);
+  if (!arguments.resume) return Train(OptionsFrom(arguments.settings), arguments.out, observer);
+  return Resume(*arguments.resume, arguments.settings, observer);
+}
+
+}  // namespace
+
+TrainObserver ConsoleObserver(ProgressBar& progress) {
+  return {
       .on_note = PrintNote,
       .on_warning = PrintWarning,
       .on_batch =
@@ -29,14 +37,26 @@ TrainSummary TrainOrResume(const TrainArguments& arguments) {
                 record.epoch, record.train.Total(), record.val.Total(), 100 * record.precision,
                 100 * record.recall, 100 * record.ap50, 100 * record.ap));
           }};
-  if (arguments.settings.contains("epochs") && arguments.settings.contains("minutes")) {
-    throw UsageError("give --epochs or --minutes, not both");
-  }
-  if (!arguments.resume) return Train(OptionsFrom(arguments.settings), arguments.out, observer);
-  return Resume(*arguments.resume, arguments.settings, observer);
 }
 
-}  // namespace
+void AddTrainingOptions(CLI::App& command, Settings& given) {
+  const Settings defaults = SettingsOf({});
+  ForEachOption(
+      [&]<typename Value, typename Owner>(const OptionInfo& info, Value Owner::* /*field*/) {
+        const std::string name(info.name);
+        command
+            .add_option_function<std::string>(
+                "--" + name, [&given, name](const std::string& text) { given[name] = text; },
+                std::string(info.help))
+            ->type_name(CLI::detail::type_name<Value>())
+            ->default_str(defaults.at(name))
+            ->group(std::string(info.group));
+      });
+  command.callback([&given] {
+    if (given.contains("epochs") && given.contains("minutes"))
+      throw UsageError("give --epochs or --minutes, not both");
+  });
+}
 
 int RunTrain(const TrainArguments& arguments) {
   const Stopwatch stopwatch;
@@ -65,6 +85,7 @@ int RunTrain(const TrainArguments& arguments) {
                             100 * best.ap50, 100 * best.ap, best.epoch, summary.history.size(),
                             summary.stopped_early ? " (stopped early)" : ""));
   }
+  if (arguments.report) AnnounceReport(WriteTrainingReport(summary));
   if (summary.unreadable_photos == 0) return kSuccess;
   PrintError(fmt::format("trained without {}, named above",
                          Counted(summary.unreadable_photos, "unreadable photo")));
@@ -77,20 +98,10 @@ Action DefineTrain(CLI::App& command) {
                                         "A new folder for the run; by default under runs/train");
   command.add_option("--resume", arguments->resume, "Carry on the run in this folder")
       ->excludes(out);
+  command.add_option("--report", arguments->report, "End by writing report.html")
+      ->default_str("true");
   AddJsonFlag(command, arguments->json);
-  const Settings defaults = SettingsOf({});
-  ForEachOption(
-      [&]<typename Value, typename Owner>(const OptionInfo& info, Value Owner::* /*field*/) {
-        const std::string name(info.name);
-        command
-            .add_option_function<std::string>(
-                "--" + name,
-                [arguments, name](const std::string& text) { arguments->settings[name] = text; },
-                std::string(info.help))
-            ->type_name(CLI::detail::type_name<Value>())
-            ->default_str(defaults.at(name))
-            ->group(std::string(info.group));
-      });
+  AddTrainingOptions(command, arguments->settings);
   return [arguments] { return RunTrain(*arguments); };
 }
 

@@ -21,6 +21,10 @@ struct Box {
   float CentreX() const { return (x1 + x2) / 2; }
   float CentreY() const { return (y1 + y2) / 2; }
 
+  // The smallest box that also holds this point.
+  Box Including(float x, float y) const {
+    return {std::min(x1, x), std::min(y1, y), std::max(x2, x), std::max(y2, y)};
+  }
   Box Scaled(float x, float y) const { return {x1 * x, y1 * y, x2 * x, y2 * y}; }
   Box Shifted(float x, float y) const { return {x1 + x, y1 + y, x2 + x, y2 + y}; }
   Box ClippedTo(const Box& limit) const {

@@ -3,14 +3,14 @@
 #include <unistd.h>
 #include <utf8.h>
 
-#include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <cstdio>
+#include <limits>
 #include <memory>
 #include <system_error>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace pomona {
 namespace {
@@ -68,11 +68,27 @@ void WriteFileDurably(const fs::path& path, std::string_view content) {
   WriteAndRename(path, content, /*durable=*/true);
 }
 
-std::string LowerCaseExtension(const fs::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return extension;
+void CopyFile(const fs::path& from, const fs::path& to) {
+  WriteFile(to, ReadFile(from, std::numeric_limits<uintmax_t>::max()));
 }
+
+fs::path CommonFolder(const fs::path& a, const fs::path& b) {
+  fs::path common;
+  for (auto x = a.begin(), y = b.begin(); x != a.end() && y != b.end() && *x == *y; ++x, ++y)
+    common /= *x;
+  return common;
+}
+
+std::vector<fs::path> ListFolder(const fs::path& folder) {
+  std::error_code ignored;
+  std::vector<fs::path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (!entry.path().filename().string().starts_with('.')) entries.push_back(entry);
+  }
+  std::ranges::sort(entries, {}, &fs::path::native);
+  return entries;
+}
+
+std::string LowerCaseExtension(const fs::path& path) { return LowerCase(path.extension()); }
 
 }  // namespace pomona

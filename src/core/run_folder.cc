@@ -18,10 +18,10 @@ bool CreateFolder(const fs::path& folder) {
   return created;
 }
 
-// A run that failed at its start leaves only the marker.
+// A run that failed at its start leaves only the marker, and perhaps a half-written file.
 bool HoldsResults(const fs::path& folder) {
   return std::ranges::any_of(fs::directory_iterator(folder), [](const fs::directory_entry& entry) {
-    return entry.path().filename() != kMarker;
+    return entry.path().filename() != kMarker && entry.path().extension() != ".partial";
   });
 }
 

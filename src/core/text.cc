@@ -1,6 +1,11 @@
 #include "core/text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <span>
 
 namespace pomona {
 
@@ -17,12 +22,51 @@ std::vector<std::string_view> SplitWords(std::string_view text, std::string_view
 std::vector<std::string_view> SplitLines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    // Not find_first_of, which makes a call for each letter.
+    const size_t end =
+        std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }) -
+        text.begin();
     lines.push_back(text.substr(0, end));
     text.remove_prefix(end);
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
   }
   return lines;
+}
+
+std::string_view Trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::string LowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+std::optional<float> ToNumber(std::string_view word) {
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double number = 0;
+  const auto [end, status] = std::from_chars(word.begin(), word.end(), number);
+  if (status != std::errc() || end != word.end() || !std::isfinite(static_cast<float>(number)))
+    return {};
+  return static_cast<float>(number);
+}
+
+LineIndex::LineIndex(std::string_view text) {
+  for (const std::string_view line : SplitLines(text)) starts_.push_back(line.data() - text.data());
+}
+
+int LineIndex::LineAt(ptrdiff_t offset) const {
+  return static_cast<int>(std::ranges::upper_bound(starts_, offset) - starts_.begin());
+}
+
+std::string Listed(const std::vector<std::string>& lines) {
+  const size_t shown = std::min<size_t>(lines.size(), 10);
+  std::string text = fmt::format("\n  {}", fmt::join(std::span(lines).first(shown), "\n  "));
+  if (shown < lines.size()) text += fmt::format("\n  and {} more", lines.size() - shown);
+  return text;
 }
 
 std::string Counted(int64_t count, std::string_view singular, std::string_view plural) {

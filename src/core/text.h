@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,28 @@ std::vector<std::string_view> SplitWords(std::string_view text, std::string_view
 
 // Every line, empty ones too, so that an index is a line number. Lines end in LF, CRLF or CR.
 std::vector<std::string_view> SplitLines(std::string_view text);
+
+// Without spaces, tabs and line breaks at either end.
+std::string_view Trimmed(std::string_view text);
+
+// Of ASCII letters only.
+std::string LowerCase(std::string text);
+
+// Nothing unless the whole word is a finite number, with a point as its decimal mark.
+std::optional<float> ToNumber(std::string_view word);
+
+// Turns places in a text into line numbers, which count from 1.
+class LineIndex {
+ public:
+  explicit LineIndex(std::string_view text);
+  int LineAt(ptrdiff_t offset) const;
+
+ private:
+  std::vector<ptrdiff_t> starts_;
+};
+
+// Up to ten of `lines`, each indented after a line break, and a count of the others.
+std::string Listed(const std::vector<std::string>& lines);
 
 // "1 image", "2 images". `plural` is needed only where it is not `singular` + "s".
 std::string Counted(int64_t count, std::string_view singular, std::string_view plural = {});

@@ -24,13 +24,6 @@ float Around(float centre, double spread, Random& random) {
   return centre + static_cast<float>(spread) * random.Uniform(-1, 1);
 }
 
-// What is left of a fruit at the picture's edge must still look like one.
-bool IsLearnable(const Box& visible, const Box& whole) {
-  const float short_side = std::min(visible.Width(), visible.Height());
-  const float long_side = std::max(visible.Width(), visible.Height());
-  return short_side > 2 && long_side < 100 * short_side && visible.Area() > 0.1F * whole.Area();
-}
-
 // At most `side` pixels of a photo each way, with all its labels in the crop's own frame.
 LabelledImage Crop(const PhotoStore& photos, int index, int side, Random& random) {
   const Image photo = photos.Photo(index);
@@ -113,6 +106,12 @@ void Flip(bool left_to_right, LabelledImage& picture) {
 }
 
 }  // namespace
+
+bool IsLearnable(const Box& visible, const Box& whole) {
+  const float short_side = std::min(visible.Width(), visible.Height());
+  const float long_side = std::max(visible.Width(), visible.Height());
+  return short_side > 2 && long_side < 100 * short_side && visible.Area() > 0.1F * whole.Area();
+}
 
 std::vector<Label> Augment(const PhotoStore& photos, int index, const Augmentation& settings,
                            Random& random, const Image& picture) {

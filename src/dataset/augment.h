@@ -24,6 +24,9 @@ struct Augmentation {
   double flip_vertical = 0;
 };
 
+// Whether what is left of a fruit at a picture's edge still looks like one.
+bool IsLearnable(const Box& visible, const Box& whole);
+
 // Draws a training picture, built around photo `index`, into the square `picture`, and returns its
 // labels. A photo larger than the picture gives a random crop.
 std::vector<Label> Augment(const PhotoStore& photos, int index, const Augmentation& settings,

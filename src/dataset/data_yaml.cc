@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "dataset/label_formats.h"
 
 namespace pomona {
 namespace {
@@ -45,13 +46,12 @@ std::vector<std::string> ReadNames(const YAML::Node& listed) {
 }
 
 YAML::Node FindSplit(const YAML::Node& yaml, const std::string& split) {
-  if (IsGiven(yaml[split])) return yaml[split];
-  if (split == "val" || split == "valid") {
+  if (split == "val") {
     for (const char* spelling : {"val", "valid", "validation"}) {
       if (IsGiven(yaml[spelling])) return yaml[spelling];
     }
   }
-  throw Error("no '{0}' entry; add one such as '{0}: images/{0}'", split);
+  return yaml[split];
 }
 
 // A dataset that has moved keeps its old `path`, and Roboflow writes ../train/images for a folder
@@ -68,7 +68,25 @@ fs::path Locate(const std::string& written, const fs::path& root, const fs::path
               candidates.front().lexically_normal().string());
 }
 
-DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::string& split) {
+DataYaml::Entry ReadEntry(const YAML::Node& written, const std::string& split, const fs::path& root,
+                          const fs::path& folder) {
+  DataYaml::Entry entry{split, written.Mark().line + 1};
+  const auto add_source = [&](const YAML::Node& source) {
+    entry.sources.push_back(Locate(Text(source, "a folder or a list file"), root, folder));
+  };
+  try {
+    if (written.IsSequence()) {
+      std::for_each(written.begin(), written.end(), add_source);
+    } else {
+      add_source(written);
+    }
+  } catch (const Error& error) {
+    entry.fault = error.what();
+  }
+  return entry;
+}
+
+DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::string& other_split) {
   if (!yaml.IsMap()) throw Error("expected a data.yaml with the keys train, val and names");
   std::set<std::string> keys;
   for (const auto& entry : yaml) {
@@ -87,30 +105,24 @@ DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::st
   data.root =
       IsGiven(yaml["path"]) ? folder / PortablePath(Text(yaml["path"], "a folder")) : folder;
 
-  const YAML::Node entries = FindSplit(yaml, split);
-  const auto add_source = [&](const YAML::Node& entry) {
-    data.sources.push_back(Locate(Text(entry, "a folder or a list file"), data.root, folder));
-  };
-  if (entries.IsSequence()) {
-    std::for_each(entries.begin(), entries.end(), add_source);
-  } else {
-    add_source(entries);
+  data.equalized = IsGiven(yaml["equalized"]) && yaml["equalized"].as<bool>();
+  for (const std::string& split : std::set<std::string>{"train", "val", "test", other_split}) {
+    const YAML::Node written = FindSplit(yaml, split);
+    if (IsGiven(written)) data.entries.push_back(ReadEntry(written, split, data.root, folder));
   }
+  std::ranges::sort(data.entries, {}, &DataYaml::Entry::line);
   return data;
 }
 
 }  // namespace
 
-DataYaml ReadDataYaml(const fs::path& file, const std::string& split) {
-  if (fs::is_directory(file)) {
-    throw Error("{}: is a folder; name the dataset's data.yaml", file.string());
-  }
+DataYaml ReadDataYaml(const fs::path& file, const std::string& other_split) {
   const std::string text = ReadText(file, kMebibyte);
   const std::vector<std::string_view> lines = SplitLines(text);  // yaml-cpp misses a lone CR
   return NamingFile(file, [&] {
     try {
       return Interpret(YAML::Load(fmt::format("{}", fmt::join(lines, "\n"))),
-                       fs::absolute(file).parent_path(), split);
+                       FullPath(file).parent_path(), other_split);
     } catch (const YAML::Exception& error) {
       const bool pasted = text.find("\u00A0") != std::string::npos;
       throw Error("line {}: not valid YAML ({}){}", error.mark.line + 1, error.msg,
@@ -119,9 +131,28 @@ DataYaml ReadDataYaml(const fs::path& file, const std::string& split) {
   });
 }
 
-fs::path PortablePath(std::string written) {
-  std::ranges::replace(written, '\\', '/');
-  return written;
+std::string FormatDataYaml(std::span<const std::string> splits,
+                           std::span<const std::string> class_names, bool equalized) {
+  YAML::Emitter yaml;
+  yaml << YAML::BeginMap;
+  for (const std::string& split : splits)
+    yaml << YAML::Key << split << YAML::Value << "images/" + split;
+  // Quoted, or other readers would take a class named 1 or no for a number or a truth value.
+  yaml << YAML::Key << "names" << YAML::Value << YAML::Flow << YAML::BeginSeq;
+  for (const std::string& name : class_names) yaml << YAML::DoubleQuoted << name;
+  yaml << YAML::EndSeq;
+  if (equalized) yaml << YAML::Key << "equalized" << YAML::Value << true;
+  yaml << YAML::EndMap;
+  return std::string(yaml.c_str()) + "\n";
+}
+
+std::vector<std::string> ReadLines(const fs::path& file) {
+  const std::string text = ReadText(file, 64 * kMebibyte);
+  std::vector<std::string> lines;
+  for (const std::string_view line : SplitLines(text)) {
+    if (!Trimmed(line).empty()) lines.emplace_back(Trimmed(line));
+  }
+  return lines;
 }
 
 }  // namespace pomona

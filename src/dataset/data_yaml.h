@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -7,16 +8,29 @@
 
 namespace pomona {
 
-// What a data.yaml says about one split. No other key, `download` included, is ever looked at.
+// What a data.yaml says. No other key, `download` included, is ever looked at.
 struct DataYaml {
+  struct Entry {
+    std::string split;
+    int line = 0;
+    std::vector<fs::path> sources;  // folders, list files and COCO files, all of which exist
+    std::string fault;              // if one does not
+  };
+
   std::vector<std::string> class_names;  // empty if the file gives none
   fs::path root;
-  std::vector<fs::path> sources;  // folders and list files, all of which exist
+  bool equalized = false;
+  std::vector<Entry> entries;
 };
 
-DataYaml ReadDataYaml(const fs::path& file, const std::string& split);
+// Reads the entries train, val and test, and `other_split` if it is not empty.
+DataYaml ReadDataYaml(const fs::path& file, const std::string& other_split);
 
-// A path as written in a dataset, perhaps on Windows.
-fs::path PortablePath(std::string written);
+// For a dataset whose photos lie in images/SPLIT.
+std::string FormatDataYaml(std::span<const std::string> splits,
+                           std::span<const std::string> class_names, bool equalized);
+
+// Those that are not blank, trimmed.
+std::vector<std::string> ReadLines(const fs::path& file);
 
 }  // namespace pomona

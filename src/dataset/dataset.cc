@@ -2,196 +2,205 @@
 
 #include <fmt/ranges.h>
 
-#include <map>
-#include <set>
-
 #include "core/error.h"
 #include "core/text.h"
-#include "dataset/data_yaml.h"
-#include "dataset/yolo_labels.h"
-#include "image/image_file.h"
+#include "dataset/class_names.h"
+#include "dataset/folder_names.h"
+#include "dataset/label_files.h"
 
 namespace pomona {
 namespace {
 
-constexpr uintmax_t kMaxTextBytes = 64 * kMebibyte;
-constexpr size_t kMaxListed = 10;
+// A photo's annotations. The first is used, and the others are compared with it.
+using Candidates = std::vector<Annotation>;
 
-std::string Listed(const std::vector<std::string>& lines) {
-  const size_t shown = std::min(lines.size(), kMaxListed);
-  std::string text = fmt::format("\n  {}", fmt::join(std::span(lines).first(shown), "\n  "));
-  if (shown < lines.size()) text += fmt::format("\n  and {} more", lines.size() - shown);
-  return text;
+bool HasErrors(const Annotation& annotation) {
+  return std::ranges::any_of(annotation.problems, &Problem::IsError);
 }
 
-std::vector<std::string> ReadTrimmedLines(const fs::path& file) {
-  const std::string text = ReadText(file, kMaxTextBytes);
-  std::vector<std::string> lines;
-  for (const std::string_view line : SplitLines(text)) {
-    const size_t first = line.find_first_not_of(" \t");
-    if (first == std::string_view::npos) continue;
-    lines.emplace_back(line.substr(first, line.find_last_not_of(" \t") + 1 - first));
-  }
-  return lines;
+// But for the rounding to whole pixels that some formats have.
+bool AreSameFruit(const std::vector<Label>& a, const std::vector<Label>& b, bool with_classes) {
+  const auto is_in_b = [&](const Label& own) {
+    return std::ranges::any_of(b, [&](const Label& other) {
+      return Iou(own.box, other.box) > 0.7F && (!with_classes || own.class_id == other.class_id);
+    });
+  };
+  return a.size() == b.size() && std::ranges::all_of(a, is_in_b);
 }
 
-std::vector<fs::path> ListImages(const DataYaml& data) {
-  std::set<fs::path> images;
-  for (const fs::path& source : data.sources) {
-    if (fs::is_directory(source)) {
-      for (const fs::path& image : FindImages(source)) images.insert(image);
-    } else if (LowerCaseExtension(source) == ".txt") {
-      for (const std::string& line : ReadTrimmedLines(source)) {
-        const fs::path from_list = source.parent_path() / PortablePath(line);
-        const fs::path from_root = data.root / PortablePath(line);
-        images.insert((fs::exists(from_list) ? from_list : from_root).lexically_normal());
-      }
-    } else {
-      images.insert(source);
-    }
-  }
-  return {images.begin(), images.end()};
-}
-
-// YOLO's rule: the last `images` in the path becomes `labels`.
-fs::path LabelFolderFor(const fs::path& image_folder) {
-  for (fs::path above = image_folder; above.has_relative_path(); above = above.parent_path()) {
-    if (above.filename() == "images") {
-      return above.parent_path() / "labels" / image_folder.lexically_relative(above) / "";
-    }
-  }
-  return image_folder;
-}
-
-// The text files in every folder where one of the images could have its labels.
-class LabelFiles {
+class DatasetReader {
  public:
-  explicit LabelFiles(const std::vector<fs::path>& images) {
-    std::set<fs::path> folders;
-    for (const fs::path& image : images) folders.insert(image.parent_path());
-    for (const fs::path& folder : folders) {
-      AddFolder(LabelFolderFor(folder).lexically_normal(), folder);
-      AddFolder(folder, folder);
+  DatasetReader(const fs::path& data, const ReadOptions& options)
+      : data_(data),
+        options_(options),
+        layout_(FindLayout(data, options.only_split)),
+        files_(layout_),
+        problems_(layout_.problems),
+        names_(DeclaredClassNames(layout_, files_.ClassLists(), problems_)),
+        names_are_declared_(!names_.empty()) {}
+
+  Dataset Read() {
+    if (layout_.parts.empty()) {
+      std::ranges::copy(layout_.coco.Problems(), std::back_inserter(problems_));
+      throw Error(
+          "{}", problems_.empty() ? data_.string() + ": no photos here" : problems_.front().Text());
     }
-  }
-
-  // Null if the image has no label file.
-  const fs::path* Claim(const fs::path& image) {
-    const auto found = by_image_stem_.find(image.parent_path() / image.stem());
-    if (found == by_image_stem_.end()) return nullptr;
-    found->second.claimed = true;
-    return &found->second.path;
-  }
-
-  std::vector<std::string> Unclaimed() const {
-    std::vector<std::string> unclaimed;
-    for (const auto& [stem, file] : by_image_stem_) {
-      if (!file.claimed) unclaimed.push_back(file.path.string());
+    std::vector<std::vector<Candidates>> found;  // by part and photo
+    std::vector<const Annotation*> used;
+    for (const Layout::Part& part : layout_.parts) {
+      // Names that only the labels give must be the same whichever split is asked for.
+      std::vector<Candidates>& photos = found.emplace_back();
+      if (names_are_declared_ && !IsWanted(part)) continue;
+      for (const fs::path& photo : part.photos) {
+        if (!photos.emplace_back(CandidatesFor(photo)).empty())
+          used.push_back(&photos.back().front());
+      }
     }
-    return unclaimed;
-  }
+    if (!names_are_declared_) names_ = ClassNamesInUse(layout_, used, problems_);
 
-  const fs::path& ClassList() const { return class_list_; }
+    Dataset dataset{.root = layout_.root};
+    for (size_t index = 0; index < found.size(); ++index)
+      dataset.splits.push_back(Resolve(layout_.parts[index], found[index]));
+    std::ranges::copy(files_.Problems(), std::back_inserter(problems_));
+    if (depends_on_coco_) std::ranges::copy(layout_.coco.Problems(), std::back_inserter(problems_));
+    dataset.problems = std::move(problems_);
+    return dataset;
+  }
 
  private:
-  struct File {
-    fs::path path;
-    bool claimed = false;
-  };
+  bool IsWanted(const Layout::Part& part) const {
+    return options_.only_split.empty() || part.split == options_.only_split ||
+           part.split == kAllPhotos;
+  }
 
-  void AddFolder(const fs::path& label_folder, const fs::path& image_folder) {
-    if (!fs::is_directory(label_folder)) return;
-    for (const fs::directory_entry& entry : fs::directory_iterator(label_folder)) {
-      const fs::path& file = entry.path();
-      if (LowerCaseExtension(file) != ".txt" || file.filename().string().starts_with('.')) continue;
-      if (file.stem() == "classes" || file.stem() == "labels") {
-        class_list_ = file;
+  Candidates CandidatesFor(const fs::path& photo) const {
+    Candidates candidates = layout_.coco.AnnotationsOf(photo);
+    for (const fs::path& file : files_.Of(photo)) candidates.push_back(ReadAnnotation(file));
+    std::erase_if(candidates, [&](const Annotation& one) {
+      return one.format != options_.format.value_or(one.format);
+    });
+    // Where nothing says what YOLO's numbers mean, a format with names is worth more.
+    std::ranges::stable_sort(candidates, {}, [&](const Annotation& one) {
+      return std::pair(
+          one.format == LabelFormat::kYolo && !names_are_declared_ && !one.boxes.empty(),
+          one.format);
+    });
+    return candidates;
+  }
+
+  Split Resolve(const Layout::Part& part, std::vector<Candidates>& photos) {
+    Split split{.class_names = names_, .name = part.split, .equalized = layout_.equalized};
+    if (!IsWanted(part)) return split;
+    const size_t first_problem = problems_.size();
+    std::vector<Problem> unlabelled;
+    for (size_t index = 0; index < photos.size(); ++index) {
+      Sample& sample = split.samples.emplace_back(Sample{part.photos[index]});
+      if (photos[index].empty()) {
+        unlabelled.push_back({Fault::kNoLabelFile, sample.image, 0, "it has no label file"});
       } else {
-        by_image_stem_.try_emplace(image_folder / file.stem(), File{file});
+        ResolveSample(photos[index], sample, split);
       }
+    }
+    if (unlabelled.size() == photos.size() && part.split != "unassigned") {
+      problems_.push_back({Fault::kNoLabels, data_, 0,
+                           fmt::format("no photo in '{}' has a label file; expected one such as {}",
+                                       part.split, UsualLabelFile(part.photos.front()).string())});
+    } else {
+      problems_.insert(problems_.end(), unlabelled.begin(), unlabelled.end());
+    }
+    depends_on_coco_ |= !unlabelled.empty();
+    for (Problem& problem : std::span(problems_).subspan(first_problem)) problem.split = part.split;
+    return split;
+  }
+
+  void ResolveSample(Candidates& candidates, Sample& sample, Split& split) {
+    Annotation& chosen = candidates.front();
+    sample.labels = ResolveLabels(chosen, sample.image, names_, options_.frame);
+    sample.label_file = chosen.file;
+    sample.coco_id = chosen.coco_id;
+    std::ranges::stable_sort(chosen.problems, {}, &Problem::line);
+    problems_.insert(problems_.end(), chosen.problems.begin(), chosen.problems.end());
+    depends_on_coco_ |= chosen.format == LabelFormat::kCoco;
+
+    for (Annotation& other : candidates) {
+      if (other.format == LabelFormat::kCoco) NoteCocoNumbers(other, sample, split);
+      if (&other == &chosen) continue;
+      const std::vector<Label> labels = ResolveLabels(other, sample.image, names_, options_.frame);
+      if (HasErrors(other) || AreSameFruit(sample.labels, labels, names_are_declared_)) continue;
+      problems_.push_back({Fault::kRivalLabels, other.file, 0,
+                           fmt::format("it differs from {}, which is used", chosen.file.string())});
+    }
+    candidates.clear();
+  }
+
+  // Other detectors' predictions refer to photos and classes by these.
+  void NoteCocoNumbers(const Annotation& annotation, Sample& sample, Split& split) const {
+    if (sample.coco_id.empty()) sample.coco_id = annotation.coco_id;
+    if (!split.class_of_category.empty()) return;
+    for (const auto& [id, name] : layout_.coco.Categories(annotation.file)) {
+      const auto found = std::ranges::find(names_, name);
+      if (found != names_.end())
+        split.class_of_category[id] = static_cast<int>(found - names_.begin());
     }
   }
 
-  std::map<fs::path, File> by_image_stem_;
-  fs::path class_list_;
+  const fs::path& data_;
+  const ReadOptions& options_;
+  Layout layout_;
+  LabelFiles files_;
+  std::vector<Problem> problems_;
+  std::vector<std::string> names_;
+  bool names_are_declared_;
+  bool depends_on_coco_ = false;  // a stale export that nothing needs is no fault
 };
-
-void SettleClassNames(const fs::path& data_yaml, const fs::path& class_list, Split& split) {
-  const std::vector<std::string> listed =
-      class_list.empty() ? std::vector<std::string>{} : ReadTrimmedLines(class_list);
-  if (split.class_names.empty()) split.class_names = listed;
-  if (split.class_names.empty()) {
-    throw Error("{}: no class names; add a line such as 'names: [unripe, ripe]'",
-                data_yaml.string());
-  }
-  if (!listed.empty() && listed != split.class_names) {
-    split.warnings.push_back(fmt::format("{} names other classes than {}, which is followed",
-                                         class_list.string(), data_yaml.string()));
-  }
-}
-
-void ReportRepairs(const LabelRepairs& repairs, const std::string& split_name, Split& split) {
-  for (const auto& [count, remedy] : {std::pair(repairs.clipped, "clipped to the photo"),
-                                      std::pair(repairs.empty, "of zero size left out"),
-                                      std::pair(repairs.repeated, "given twice and used once")}) {
-    if (count == 0) continue;
-    split.warnings.push_back(
-        fmt::format("{}: {} {}", split_name, Counted(count, "box", "boxes"), remedy));
-  }
-}
 
 }  // namespace
 
-Split LoadSplit(const fs::path& data_yaml, const std::string& split_name) {
-  const DataYaml data = ReadDataYaml(data_yaml, split_name);
-  const std::vector<fs::path> images = ListImages(data);
-  if (images.empty()) throw Error("{}: '{}' has no photos", data_yaml.string(), split_name);
-  LabelFiles label_files(images);
-  Split split{.class_names = data.class_names};
-  SettleClassNames(data_yaml, label_files.ClassList(), split);
+Dataset ReadDataset(const fs::path& data, const ReadOptions& options) {
+  return DatasetReader(data, options).Read();
+}
 
-  LabelRepairs repairs;
-  std::vector<std::string> faults;
-  std::vector<std::string> unlabelled;
-  for (const fs::path& image : images) {
-    Sample& sample = split.samples.emplace_back(Sample{.image = image});
-    const fs::path* file = label_files.Claim(image);
-    if (file == nullptr) {
-      unlabelled.push_back(image.string());
-      continue;
-    }
-    ParsedLabels parsed = ParseYoloLabels(ReadText(*file, kMaxTextBytes),
-                                          static_cast<int>(split.class_names.size()), repairs);
-    sample.labels = std::move(parsed.labels);
-    for (const LabelFault& fault : parsed.faults) {
-      faults.push_back(fmt::format("{}:{}: {}", file->string(), fault.line, fault.message));
-    }
-  }
+std::vector<std::string> RefuseErrors(const std::vector<Problem>& problems) {
+  std::vector<std::string> errors;
+  std::map<Fault, std::vector<std::string>> warnings;
+  for (const Problem& problem : problems)
+    (problem.IsError() ? errors : warnings[problem.fault]).push_back(problem.Text());
+  if (errors.size() == 1) throw Error("{}", errors.front());
+  if (!errors.empty())
+    throw Error("{} faults; `pomona check` lists all, with remedies:{}", errors.size(),
+                Listed(errors));
 
-  if (!faults.empty()) {
-    throw Error("{} in '{}':{}", Counted(std::ssize(faults), "bad label"), split_name,
-                Listed(faults));
+  std::vector<std::string> summaries;
+  summaries.reserve(warnings.size());
+  for (const auto& [fault, lines] : warnings) {
+    const bool is_repair =
+        fault == Fault::kClipped || fault == Fault::kEmptyBox || fault == Fault::kRepeatedBox;
+    summaries.push_back(CountedFaults(std::ssize(lines), fault) +
+                        (is_repair ? "" : ":" + Listed(lines)));
   }
-  if (unlabelled.size() == images.size()) {
-    const fs::path expected = LabelFolderFor(images[0].parent_path()) / images[0].stem();
-    throw Error("{}: no photo in '{}' has a label file; expected one such as {}.txt",
-                data_yaml.string(), split_name, expected.lexically_normal().string());
+  return summaries;
+}
+
+Split LoadSplit(const fs::path& data, const std::string& split_name) {
+  std::string name = split_name.empty() ? "val" : split_name;
+  if (SplitNamed(name) == "val" && name.starts_with("valid")) name = "val";
+  Dataset dataset = ReadDataset(data, {.only_split = name});
+  if (split_name.empty() && dataset.splits.front().name == kAllPhotos) name = kAllPhotos;
+  std::erase_if(dataset.problems, [&](const Problem& problem) {
+    return !problem.split.empty() && problem.split != name;
+  });
+
+  const std::vector<std::string> warnings = RefuseErrors(dataset.problems);
+  const auto found = std::ranges::find(dataset.splits, name, &Split::name);
+  if (found == dataset.splits.end()) {
+    throw Error(
+        "{0}: no '{1}' entry or folder; add one such as '{1}: images/{1}', or make splits with "
+        "`pomona split`",
+        data.string(), name);
   }
-  ReportRepairs(repairs, split_name, split);
-  if (!unlabelled.empty()) {
-    split.warnings.push_back(fmt::format("{}: {} with no label file, taken to show no fruit:{}",
-                                         split_name, Counted(std::ssize(unlabelled), "photo"),
-                                         Listed(unlabelled)));
-  }
-  // A list file picks from folders that other splits share, so their labels are no orphans.
-  const bool whole_folders = std::ranges::all_of(
-      data.sources, [](const fs::path& path) { return fs::is_directory(path); });
-  if (const auto orphans = label_files.Unclaimed(); whole_folders && !orphans.empty()) {
-    split.warnings.push_back(fmt::format("{}: {} with no photo:{}", split_name,
-                                         Counted(std::ssize(orphans), "label file"),
-                                         Listed(orphans)));
-  }
-  return split;
+  for (const std::string& warning : warnings)
+    found->warnings.push_back(fmt::format("{}: {}", name, warning));
+  return std::move(*found);
 }
 
 }  // namespace pomona

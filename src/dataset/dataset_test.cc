@@ -97,7 +97,7 @@ TEST_F(Dataset, ABadYamlIsNamedWithItsCause) {
            {"", "expected a data.yaml"},
            {"val: images/val\nnames: [a, b", "not valid YAML"},
            {"val:\u00A0images/val\nnames: [a, b]", "no-break spaces"},
-           {"names: [a, b]", "no 'val' entry"},
+           {"train: images/val\nnames: [a, b]", "no 'val' entry"},
            {"val: pictures\nnames: [a, b]", "'pictures' is not there"},
            {"val: images/val", "no class names"},
            {"val: images/val\nnc: 3\nnames: [a, b]", "'nc' is 3"},
@@ -105,7 +105,7 @@ TEST_F(Dataset, ABadYamlIsNamedWithItsCause) {
            {"val: images/val\nnames: [a, a]", "two classes"},
            {"val: images/val\nval: images\nnames: [a, b]", "given twice"}}) {
     EXPECT_THAT(ErrorOf([&] { Load(entry.first); }),
-                AllOf(HasSubstr("data.yaml: "), HasSubstr(entry.second)));
+                AllOf(HasSubstr("data.yaml:"), HasSubstr(entry.second)));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/arithmetic.h"
-#include "dataset/yolo_labels.h"
+#include "dataset/label_formats.h"
 #include "image/image_file.h"
 
 namespace pomona {
@@ -187,14 +187,11 @@ LabelledImage RenderOrchard(cv::Size size, int seed) { return Scene(size, seed).
 fs::path WriteOrchardDataset(const fs::path& folder, const OrchardOptions& options) {
   for (int seed = 0; seed < options.train_images + options.val_images; ++seed) {
     const LabelledImage scene = RenderOrchard(options.size, seed);
-    std::vector<Fruit> fruits;
-    fruits.reserve(scene.labels.size());
-    for (const Label& label : scene.labels) fruits.push_back({label.box, 1, label.class_id});
     const std::string name =
         fmt::format("{}/orchard_{:04}", seed < options.train_images ? "train" : "val", seed);
     WriteJpeg(folder / "images" / (name + ".jpg"), scene.image);
     WriteFile(folder / "labels" / (name + ".txt"),
-              FormatYoloLabels(fruits, scene.image.cols, scene.image.rows, /*with_scores=*/false));
+              FormatYolo({{}, scene.image.size(), scene.labels}));
   }
   WriteFile(folder / "data.yaml", "train: images/train\nval: images/val\nnames: [unripe, ripe]\n");
   return folder / "data.yaml";

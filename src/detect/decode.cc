@@ -16,7 +16,7 @@ Box DecodeBox(const float* fields, const Anchor& anchor, int stride, int x, int 
 }
 
 std::vector<Fruit> DecodeHeads(std::span<const FeatureMap> outputs, std::span<const HeadLevel> head,
-                               float confidence) {
+                               float confidence, std::vector<HeadCell>* cells) {
   // A score is at most its objectness, so one comparison of logits rules out nearly every anchor.
   // The margin leaves close calls to the exact test.
   const float min_logit = std::log(confidence / (1 - confidence + 1e-6F)) - 0.01F;
@@ -35,6 +35,9 @@ std::vector<Fruit> DecodeHeads(std::span<const FeatureMap> outputs, std::span<co
         fruits.push_back({DecodeBox(fields, level.anchors[anchor], level.stride, pixel % map.width,
                                     pixel / map.width),
                           score, static_cast<int>(best - fields) - kFieldClasses});
+        if (cells != nullptr)
+          cells->push_back(
+              {static_cast<int>(index), pixel, static_cast<int>(anchor * field_count)});
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "detect/decode.h"
 #include "detect/nms.h"
 #include "engine/engine.h"
+#include "image/equalize.h"
 
 namespace pomona {
 
@@ -11,7 +12,8 @@ Detector::Detector(const Model& model, const DetectOptions& options)
       head_(model.graph.head),
       input_size_(options.input_size.value_or(model.input_size)),
       confidence_(options.confidence.value_or(model.confidence)),
-      nms_iou_(options.nms_iou.value_or(model.nms_iou)) {}
+      nms_iou_(options.nms_iou.value_or(model.nms_iou)),
+      equalize_(model.equalize) {}
 
 std::vector<Fruit> Detector::Detect(const Image& photo, Runner& runner) const {
   const Letterbox letterbox = Prepare(photo);
@@ -19,7 +21,11 @@ std::vector<Fruit> Detector::Detect(const Image& photo, Runner& runner) const {
 }
 
 Letterbox Detector::Prepare(const Image& photo) const {
-  return MakeLetterbox(photo, input_size_, head_.back().stride);
+  const Image resized = ResizeLongSide(photo, input_size_);
+  Letterbox letterbox =
+      MakeLetterbox(equalize_ ? Equalized(resized) : resized, input_size_, head_.back().stride);
+  letterbox.photo_size = photo.size();
+  return letterbox;
 }
 
 std::vector<Fruit> Detector::Interpret(std::span<const FeatureMap> outputs,

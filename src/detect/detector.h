@@ -40,6 +40,7 @@ class Detector {
   int input_size_;
   float confidence_;
   float nms_iou_;
+  bool equalize_;
 };
 
 }  // namespace pomona

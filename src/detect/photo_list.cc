@@ -8,13 +8,6 @@
 namespace pomona {
 namespace {
 
-fs::path CommonFolder(const fs::path& a, const fs::path& b) {
-  fs::path common;
-  for (auto x = a.begin(), y = b.begin(); x != a.end() && y != b.end() && *x == *y; ++x, ++y)
-    common /= *x;
-  return common;
-}
-
 std::vector<fs::path> Expand(const fs::path& source) {
   if (!fs::exists(source)) throw Error("no such file or folder");
   std::vector<fs::path> photos =

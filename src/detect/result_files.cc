@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "dataset/yolo_labels.h"
+#include "dataset/label_formats.h"
 #include "image/annotate.h"
 #include "image/image_file.h"
 
@@ -67,11 +67,17 @@ ResultFiles::ResultFiles(fs::path folder, const ResultFormats& formats,
 }
 
 void ResultFiles::WritePhotoFiles(const PhotoResult& result, Image& pixels) {
-  if (formats_.labels) {
-    WriteFile(folder_ / "labels" / (result.photo.name + ".txt"),
-              FormatYoloLabels(result.fruits, result.size.width, result.size.height,
-                               formats_.label_scores));
+  LabelledPhoto labelled{FullPath(result.photo.source), result.size};
+  std::vector<float> scores;
+  for (const Fruit& fruit : result.fruits) {
+    labelled.labels.push_back({fruit.box, fruit.class_id});
+    if (formats_.label_scores) scores.push_back(fruit.score);
   }
+  if (formats_.labels)
+    WriteFile(folder_ / "labels" / (result.photo.name + ".txt"), FormatYolo(labelled, scores));
+  if (formats_.voc)
+    WriteFile(folder_ / "annotations" / (result.photo.name + ".xml"),
+              FormatVoc(labelled, class_names_));
   if (formats_.images) {
     Annotate(pixels, result.fruits, class_names_, text_);
     WriteJpeg(folder_ / (result.photo.name + ".jpg"), pixels);

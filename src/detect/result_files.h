@@ -26,6 +26,7 @@ struct ResultFormats {
   bool csv = false;
   bool labels = false;
   bool label_scores = false;
+  bool voc = false;
 };
 
 // The files of one run of `detect`; docs/formats.md describes them.

@@ -1,128 +1,195 @@
 #include "evaluate/evaluator.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
+#include <numeric>
 
 namespace pomona {
 namespace {
 
-constexpr int kThresholds = 10;
-constexpr int kRecallPoints = 101;
+constexpr int kLastPoint = std::tuple_size_v<PrecisionCurve> - 1;
 
-// Both grids are computed as NumPy's linspace does, so that ties fall as in pycocotools.
-double IouThreshold(int index) { return 0.5 + index * ((0.95 - 0.5) / (kThresholds - 1)); }
-double RecallPoint(int index) { return index * (1.0 / (kRecallPoints - 1)); }
+// Computed as NumPy's linspace does, so that ties fall as in pycocotools.
+double RecallPoint(int index) { return index * (1.0 / kLastPoint); }
 
-struct Overlap {
-  size_t label = 0;
-  double iou = 0;
+// Follows the detections at one IoU threshold, from the best down.
+class CurveTracer {
+ public:
+  explicit CurveTracer(int64_t labels = 0, bool as_yolov5 = false)
+      : labels_(labels), as_yolov5_(as_yolov5) {
+    Advance();
+  }
+
+  // `seen` counts all detections so far, with this one.
+  void AddCorrect(int repeats, int64_t seen) {
+    correct_ += repeats;
+    while (correct_ >= needed_) Advance();
+    if (point_ >= 0) best_[point_] = std::max(best_[point_], Share(correct_, seen - ignored_));
+  }
+  void AddIgnored(int repeats) { ignored_ += repeats; }
+
+  // At each recall, the best precision reached there or beyond. COCO has 0 past the last recall,
+  // and YOLOv5 a straight line down to it.
+  PrecisionCurve Finish(int64_t seen) {
+    std::inclusive_scan(best_.rbegin(), best_.rend(), best_.rbegin(),
+                        [](double a, double b) { return std::max(a, b); });
+    for (int point = point_ + 1; as_yolov5_ && point < kLastPoint; ++point) {
+      best_[point] = Share(correct_, seen - ignored_) * (1 - RecallPoint(point)) /
+                     (1 - Share(correct_, labels_));
+    }
+    return best_;
+  }
+
+ private:
+  // Works out how many correct detections pass the next point, so that each need not be divided.
+  void Advance() {
+    if (++point_ == kLastPoint || labels_ == 0) {
+      needed_ = std::numeric_limits<int64_t>::max();
+      return;
+    }
+    const double recall = RecallPoint(point_ + 1);
+    needed_ = static_cast<int64_t>(recall * static_cast<double>(labels_)) - 1;
+    while (as_yolov5_ ? Share(needed_, labels_) <= recall : Share(needed_, labels_) < recall)
+      ++needed_;
+  }
+
+  int64_t labels_;
+  bool as_yolov5_;
+  int64_t correct_ = 0;
+  int64_t ignored_ = 0;
+  int64_t needed_ = 0;
+  int point_ = -2;  // the last that the recall has passed, once the constructor has advanced
+  PrecisionCurve best_{};
 };
 
-// At each threshold, takes the free label that the detection overlaps most.
-uint16_t Match(std::span<const Overlap> overlaps, std::vector<uint16_t>& taken) {
-  uint16_t matched = 0;
-  for (int threshold = 0; threshold < kThresholds; ++threshold) {
-    const auto bit = static_cast<uint16_t>(1 << threshold);
-    const Overlap* best = nullptr;
-    for (const Overlap& overlap : overlaps) {
-      const double needed = best == nullptr ? IouThreshold(threshold) : best->iou;
-      if (overlap.iou >= needed && (taken[overlap.label] & bit) == 0) best = &overlap;
-    }
-    if (best == nullptr) continue;
-    taken[best->label] |= bit;
-    matched |= bit;
-  }
-  return matched;
+double AreaUnder(const PrecisionCurve& curve, bool by_trapezoids) {
+  const double sum = std::accumulate(curve.rbegin(), curve.rend(), 0.0);
+  return by_trapezoids ? (sum - (curve.front() + curve.back()) / 2) / kLastPoint
+                       : sum / (kLastPoint + 1);
 }
 
 }  // namespace
 
-void Evaluator::Add(std::span<const Fruit> fruits, std::span<const Label> labels) {
-  for (const Label& label : labels) ++classes_[label.class_id].labels;
-  std::vector<uint16_t> taken(labels.size());
-  std::vector<Overlap> overlaps;
-  for (const Fruit& fruit : fruits) {
-    overlaps.clear();
-    for (size_t index = 0; index < labels.size(); ++index) {
-      if (labels[index].class_id != fruit.class_id) continue;
-      const double iou = Iou(fruit.box, labels[index].box);
-      if (iou >= IouThreshold(0)) overlaps.push_back({index, iou});
+Evaluator::Evaluator(std::span<const Scene> scenes, int class_count, const MatchOptions& options)
+    : as_yolov5_(options.as_yolov5), classes_(class_count) {
+  for (int index = 0; index < std::ssize(scenes); ++index) {
+    const Scene& scene = scenes[index];
+    for (const Label& label : scene.labels) {
+      if (options.Covers(label.box)) classes_[label.class_id].label_scenes.push_back(index);
     }
-    classes_[fruit.class_id].detections.push_back({fruit.score, Match(overlaps, taken)});
+    const std::vector<Verdict> verdicts = Match(scene, options);
+    for (size_t fruit = 0; fruit < verdicts.size(); ++fruit) {
+      if (verdicts[fruit].ignored == Verdict::kAll) continue;
+      classes_[scene.fruits[fruit].class_id].detections.push_back(
+          {scene.fruits[fruit].score, index, verdicts[fruit].correct, verdicts[fruit].ignored});
+    }
   }
+  for (ClassRecord& record : classes_)
+    std::ranges::stable_sort(record.detections, std::greater(), &Detection::score);
 }
 
-// The mean, over 101 recalls, of the best precision reached at that recall or beyond.
-double Evaluator::AveragePrecision(std::span<const Detection> sorted, int64_t labels,
-                                   int threshold) {
-  std::vector<Counts> curve;  // one point for each correct detection
-  Counts counts{.labels = labels};
-  for (const Detection& detection : sorted) {
-    ++counts.detections;
-    if ((detection.matched >> threshold & 1) == 0) continue;
-    ++counts.correct;
-    curve.push_back(counts);
-  }
-  double sum = 0;
-  double best_precision = 0;
-  for (int point = kRecallPoints - 1; point >= 0; --point) {
-    for (; !curve.empty() && curve.back().Recall() >= RecallPoint(point); curve.pop_back()) {
-      best_precision = std::max(best_precision, curve.back().Precision());
+Accuracy Evaluator::SummarizeClass(const ClassRecord& record, float confidence,
+                                   std::span<const int> repeats) const {
+  const auto repeats_of = [&](int scene) { return repeats.empty() ? 1 : repeats[scene]; };
+  Accuracy accuracy;
+  Counts& counts = accuracy.counts;
+  for (const int scene : record.label_scenes) counts.labels += repeats_of(scene);
+
+  std::array<CurveTracer, kThresholds> tracers;
+  tracers.fill(CurveTracer(counts.labels, as_yolov5_));
+  int64_t seen = 0;
+  for (const Detection& detection : record.detections) {
+    const int times = repeats_of(detection.scene);
+    seen += times;
+    if (detection.score >= confidence && (detection.ignored & 1) == 0) {
+      counts.detections += times;
+      counts.correct += (detection.correct & 1) != 0 ? times : 0;
     }
-    sum += best_precision;
+    if ((detection.correct | detection.ignored) == 0 || times == 0) continue;
+    for (unsigned bits = detection.ignored; bits != 0; bits &= bits - 1)
+      tracers[std::countr_zero(bits)].AddIgnored(times);
+    for (unsigned bits = detection.correct; bits != 0; bits &= bits - 1)
+      tracers[std::countr_zero(bits)].AddCorrect(times, seen);
   }
-  return sum / kRecallPoints;
+  if (counts.labels == 0) return accuracy;
+
+  accuracy.curve = tracers[0].Finish(seen);
+  accuracy.ap50 = accuracy.ap = AreaUnder(accuracy.curve, as_yolov5_);
+  for (int threshold = 1; threshold < kThresholds; ++threshold)
+    accuracy.ap += AreaUnder(tracers[threshold].Finish(seen), as_yolov5_);
+  accuracy.ap /= kThresholds;
+  return accuracy;
 }
 
-Metrics Evaluator::Summarize(float confidence) const {
+Metrics Evaluator::Summarize(float confidence, std::span<const int> repeats) const {
   Metrics metrics;
-  const auto labelled_classes = static_cast<double>(
-      std::ranges::count_if(classes_, [](const ClassRecord& record) { return record.labels > 0; }));
-  for (const ClassRecord& record : classes_) {
-    std::vector<Detection> sorted = record.detections;
-    std::ranges::stable_sort(sorted, std::greater(), &Detection::score);
-    Accuracy& accuracy = metrics.by_class.emplace_back(Accuracy{{.labels = record.labels}});
-    for (const Detection& detection : sorted) {
-      if (detection.score < confidence) break;
-      ++accuracy.counts.detections;
-      accuracy.counts.correct += detection.matched & 1;
-    }
-    metrics.overall.counts.labels += accuracy.counts.labels;
-    metrics.overall.counts.detections += accuracy.counts.detections;
-    metrics.overall.counts.correct += accuracy.counts.correct;
-    if (record.labels == 0) continue;
-
-    accuracy.ap50 = accuracy.ap = AveragePrecision(sorted, record.labels, 0);
-    for (int threshold = 1; threshold < kThresholds; ++threshold) {
-      accuracy.ap += AveragePrecision(sorted, record.labels, threshold);
-    }
-    accuracy.ap /= kThresholds;
-    metrics.overall.ap50 += accuracy.ap50 / labelled_classes;
-    metrics.overall.ap += accuracy.ap / labelled_classes;
+  for (const ClassRecord& record : classes_)
+    metrics.by_class.push_back(SummarizeClass(record, confidence, repeats));
+  const auto labelled = static_cast<double>(std::ranges::count_if(
+      metrics.by_class, [](const Accuracy& one) { return one.counts.labels > 0; }));
+  Accuracy& overall = metrics.overall;
+  for (const Accuracy& accuracy : metrics.by_class) {
+    overall.counts.labels += accuracy.counts.labels;
+    overall.counts.detections += accuracy.counts.detections;
+    overall.counts.correct += accuracy.counts.correct;
+    if (accuracy.counts.labels == 0) continue;
+    overall.ap50 += accuracy.ap50 / labelled;
+    overall.ap += accuracy.ap / labelled;
+    for (int point = 0; point <= kLastPoint; ++point)
+      overall.curve[point] += accuracy.curve[point] / labelled;
   }
   return metrics;
 }
 
-float Evaluator::BestConfidence(float fallback) const {
-  Counts counts;
-  std::vector<Detection> all;
+int64_t Evaluator::LabelCount() const {
+  int64_t count = 0;
+  for (const ClassRecord& record : classes_) count += std::ssize(record.label_scenes);
+  return count;
+}
+
+std::vector<Counts> Evaluator::Sweep(int steps) const {
+  std::vector<Counts> sweep(steps + 1, {.labels = LabelCount()});
   for (const ClassRecord& record : classes_) {
-    counts.labels += record.labels;
-    all.insert(all.end(), record.detections.begin(), record.detections.end());
+    for (const Detection& detection : record.detections) {
+      Counts& counts = sweep[static_cast<int>(detection.score * static_cast<double>(steps))];
+      ++counts.detections;
+      counts.correct += detection.correct & 1;
+    }
   }
+  for (int step = steps - 1; step >= 0; --step) {
+    sweep[step].detections += sweep[step + 1].detections;
+    sweep[step].correct += sweep[step + 1].correct;
+  }
+  return sweep;
+}
+
+std::optional<float> Evaluator::ChooseConfidence(double min_precision) const {
+  std::vector<Detection> all;
+  for (const ClassRecord& record : classes_)
+    all.insert(all.end(), record.detections.begin(), record.detections.end());
   std::ranges::sort(all, std::greater(), &Detection::score);
 
-  double best_f1 = 0;
-  float best_confidence = fallback;
+  const auto merit = [&](const Counts& counts) {
+    return min_precision == 0
+               ? std::pair(counts.F1(), 0.0)
+               : std::pair(std::min(counts.Precision(), min_precision), counts.Recall());
+  };
+  Counts counts{.labels = LabelCount()};
+  Counts best = counts;
+  std::optional<float> chosen;
   for (size_t index = 0; index < all.size(); ++index) {
     ++counts.detections;
-    counts.correct += all[index].matched & 1;
-    const float next_score = index + 1 < all.size() ? all[index + 1].score : kEvaluationConfidence;
-    if (next_score == all[index].score || counts.F1() <= best_f1) continue;
-    best_f1 = counts.F1();
-    best_confidence = (all[index].score + next_score) / 2;  // the safest place in the gap
+    counts.correct += all[index].correct & 1;
+    const float score = all[index].score;
+    const bool is_last = index + 1 == all.size();
+    if ((!is_last && all[index + 1].score == score) || merit(counts) <= merit(best)) continue;
+    best = counts;
+    // The safest place in the gap, unless there is no number in it.
+    const float next = is_last ? std::min(score, kEvaluationConfidence) : all[index + 1].score;
+    chosen = std::max((score + next) / 2, std::nextafter(next, score));
   }
-  return best_confidence;
+  return chosen;
 }
 
 }  // namespace pomona

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "core/box.h"
+#include "core/arithmetic.h"
+#include "evaluate/matching.h"
 
 namespace pomona {
 
@@ -17,22 +20,23 @@ struct Counts {
   int64_t detections = 0;
   int64_t correct = 0;
 
+  int64_t Missed() const { return labels - correct; }
+  int64_t False() const { return detections - correct; }
   double Precision() const { return Share(correct, detections); }
   double Recall() const { return Share(correct, labels); }
   double F1() const { return Share(2 * correct, labels + detections); }
-  double FalseDetectionRate() const { return Share(detections - correct, detections); }
-  double LeakRate() const { return Share(labels - correct, labels); }
-
- private:
-  static double Share(int64_t part, int64_t whole) {
-    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-  }
+  double FalseDetectionRate() const { return Share(False(), detections); }
+  double LeakRate() const { return Share(Missed(), labels); }
 };
+
+// The precision at IoU 0.5 and recalls of 0, 0.01 … 1, whose mean is COCO's AP50.
+using PrecisionCurve = std::array<double, 101>;
 
 struct Accuracy {
   Counts counts;
   double ap50 = 0;
   double ap = 0;  // the mean over IoU 0.50, 0.55 … 0.95
+  PrecisionCurve curve{};
 };
 
 struct Metrics {
@@ -40,32 +44,39 @@ struct Metrics {
   std::vector<Accuracy> by_class;
 };
 
-// Scores detections as COCO does, but with no cap on their number.
+// Scores detections as COCO does, but with no cap on their number. With `as_yolov5`, the curve is
+// also interpolated in YOLOv5's way.
 class Evaluator {
  public:
-  explicit Evaluator(int class_count) : classes_(class_count) {}
+  Evaluator(std::span<const Scene> scenes, int class_count, const MatchOptions& options = {});
 
-  // One photo. `fruits` are sorted best first, and in the same units as `labels`.
-  void Add(std::span<const Fruit> fruits, std::span<const Label> labels);
+  // `confidence` bears on the counts only. `repeats`, if given, says how often each scene counts.
+  Metrics Summarize(float confidence, std::span<const int> repeats = {}) const;
 
-  // `confidence` bears on the counts only.
-  Metrics Summarize(float confidence) const;
+  // The overall counts at confidences of 0, 1 / steps … 1.
+  std::vector<Counts> Sweep(int steps) const;
 
-  // The confidence that gives the highest overall F1, or `fallback` if nothing was found.
-  float BestConfidence(float fallback) const;
+  // The confidence with the best recall at `min_precision` or, if none reaches that, with the best
+  // precision. For 0 it is the one with the best F1. Nothing if no detection is correct.
+  std::optional<float> ChooseConfidence(double min_precision = 0) const;
 
  private:
   struct Detection {
     float score = 0;
-    uint16_t matched = 0;  // bit t: correct at the t-th IoU threshold
+    int scene = 0;
+    uint16_t correct = 0;
+    uint16_t ignored = 0;
   };
   struct ClassRecord {
-    int64_t labels = 0;
-    std::vector<Detection> detections;
+    std::vector<int> label_scenes;
+    std::vector<Detection> detections;  // best first
   };
 
-  static double AveragePrecision(std::span<const Detection> sorted, int64_t labels, int threshold);
+  Accuracy SummarizeClass(const ClassRecord& record, float confidence,
+                          std::span<const int> repeats) const;
+  int64_t LabelCount() const;
 
+  bool as_yolov5_;
   std::vector<ClassRecord> classes_;
 };
 

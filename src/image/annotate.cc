@@ -36,22 +36,33 @@ void DrawCaption(Image& photo, const cv::Mat1b& ink, const cv::Rect& box, const 
   }
 }
 
+void DrawBox(Image& photo, const Label& label, const std::string& score,
+             std::span<const std::string> class_names, TextRenderer& text) {
+  const int long_side = std::max(photo.cols, photo.rows);
+  const cv::Vec3b colour = ClassColour(label.class_id);
+  cv::rectangle(photo, PixelsOf(label.box), colour, std::max(1, long_side / 500));
+  const std::string name = class_names.size() > 1 ? class_names[label.class_id] : "";
+  const std::string caption = name + (name.empty() || score.empty() ? "" : " ") + score;
+  if (caption.empty()) return;
+  DrawCaption(photo, text.Render(caption, std::max(10, long_side / 70)), PixelsOf(label.box),
+              colour);
+}
+
 }  // namespace
 
 void Annotate(Image& photo, std::span<const Fruit> fruits, std::span<const std::string> class_names,
               TextRenderer& text) {
-  const int long_side = std::max(photo.cols, photo.rows);
-  const int thickness = std::max(1, long_side / 500);
-  const int text_size = std::max(10, long_side / 70);
   // Backwards, so that the surest fruit's caption ends on top.
   for (size_t index = fruits.size(); index-- > 0;) {
     const Fruit& fruit = fruits[index];
-    const cv::Vec3b colour = ClassColour(fruit.class_id);
-    const std::string name = class_names.size() > 1 ? class_names[fruit.class_id] + " " : "";
-    cv::rectangle(photo, PixelsOf(fruit.box), colour, thickness);
-    DrawCaption(photo, text.Render(fmt::format("{}{:.2f}", name, fruit.score), text_size),
-                PixelsOf(fruit.box), colour);
+    DrawBox(photo, {fruit.box, fruit.class_id}, fmt::format("{:.2f}", fruit.score), class_names,
+            text);
   }
+}
+
+void Annotate(Image& photo, std::span<const Label> labels, std::span<const std::string> class_names,
+              TextRenderer& text) {
+  for (const Label& label : labels) DrawBox(photo, label, "", class_names, text);
 }
 
 }  // namespace pomona

@@ -13,4 +13,8 @@ namespace pomona {
 void Annotate(Image& photo, std::span<const Fruit> fruits, std::span<const std::string> class_names,
               TextRenderer& text);
 
+// Draws each label's box, and its name if there are several classes.
+void Annotate(Image& photo, std::span<const Label> labels, std::span<const std::string> class_names,
+              TextRenderer& text);
+
 }  // namespace pomona

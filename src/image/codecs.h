@@ -5,14 +5,14 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "image/image.h"
+#include "image/image_file.h"
 
 namespace pomona {
 
-// Each returns the upright picture or throws. Use DecodeImage, which chooses among them.
-Image DecodeJpeg(std::string_view bytes);
-Image DecodePng(std::string_view bytes);
-Image DecodeHeif(std::string_view bytes);
+// Each does as DecodePhoto says, which chooses among them.
+Photo DecodeJpeg(std::string_view bytes, int long_side);
+Photo DecodePng(std::string_view bytes, int long_side);
+Photo DecodeHeif(std::string_view bytes, int long_side);
 
 std::string EncodeJpeg(const Image& image);
 

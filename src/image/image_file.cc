@@ -38,17 +38,17 @@ void CollectImages(const fs::path& folder, std::set<fs::path>& entered,
 
 }  // namespace
 
-Image DecodeImage(std::string_view bytes) {
+Photo DecodePhoto(std::string_view bytes, int long_side) {
   if (bytes.empty()) throw Error("the file is empty");
-  if (bytes.starts_with("\xFF\xD8")) return DecodeJpeg(bytes);
-  if (bytes.starts_with("\x89PNG")) return DecodePng(bytes);
-  if (bytes.size() > 8 && bytes.substr(4, 4) == "ftyp") return DecodeHeif(bytes);
+  if (bytes.starts_with("\xFF\xD8")) return DecodeJpeg(bytes, long_side);
+  if (bytes.starts_with("\x89PNG")) return DecodePng(bytes, long_side);
+  if (bytes.size() > 8 && bytes.substr(4, 4) == "ftyp") return DecodeHeif(bytes, long_side);
   throw Error("not a JPEG, PNG or HEIF picture");
 }
 
-Image ReadImage(const fs::path& path) {
+Photo ReadPhoto(const fs::path& path, int long_side) {
   const std::string bytes = ReadFile(path, kMaxImageBytes);
-  return NamingFile(path, [&] { return DecodeImage(bytes); });
+  return NamingFile(path, [&] { return DecodePhoto(bytes, long_side); });
 }
 
 void WriteJpeg(const fs::path& path, const Image& image) { WriteFile(path, EncodeJpeg(image)); }

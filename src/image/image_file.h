@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -8,10 +9,17 @@
 
 namespace pomona {
 
+inline constexpr int kHeaderOnly = 0;
+inline constexpr int kFullSize = std::numeric_limits<int>::max();
+
 // The one decoding path for training, evaluation and detection. It reads JPEG, PNG and HEIF, told
-// apart by content, and turns the picture upright.
-Image DecodeImage(std::string_view bytes);
-Image ReadImage(const fs::path& path);
+// apart by content, and turns the picture upright. Where it saves time, the pixels are reduced, but
+// not to less than `long_side`.
+Photo DecodePhoto(std::string_view bytes, int long_side);
+Photo ReadPhoto(const fs::path& path, int long_side);
+
+inline Image DecodeImage(std::string_view bytes) { return DecodePhoto(bytes, kFullSize).pixels; }
+inline Image ReadImage(const fs::path& path) { return ReadPhoto(path, kFullSize).pixels; }
 
 void WriteJpeg(const fs::path& path, const Image& image);
 

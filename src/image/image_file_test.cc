@@ -5,6 +5,7 @@
 #include "core/run_folder.h"
 #include "dataset/orchard.h"
 #include "image/codecs.h"
+#include "image/orientation.h"
 #include "testing/testing.h"
 
 namespace pomona {
@@ -40,6 +41,30 @@ TEST(ImageFile, NamesABrokenFileAndTheCause) {
     WriteFile(folder / "bad.jpg", content);
     EXPECT_THAT(ErrorOf([&] { ReadImage(folder / "bad.jpg"); }),
                 AllOf(HasSubstr("bad.jpg"), HasSubstr(cause)));
+  }
+}
+
+TEST(ImageFile, AReducedPhotoKeepsItsTrueSizeAndEnoughPixels) {
+  const std::string jpeg = OrchardJpeg();
+  EXPECT_TRUE(DecodePhoto(jpeg, kHeaderOnly).pixels.empty());
+  for (const auto& [long_side, width] : {std::pair(12, 12), {13, 24}, {49, 96}}) {
+    const Photo photo = DecodePhoto(jpeg, long_side);
+    EXPECT_EQ(photo.pixels.cols, width);
+    EXPECT_EQ(photo.size, cv::Size(96, 64));
+  }
+}
+
+TEST(ImageFile, BoxesTurnUprightAsTheirPixelsDo) {
+  Image stored(10, 20, cv::Vec3b::all(0));
+  stored(cv::Rect(2, 1, 6, 3)) = cv::Vec3b::all(1);
+  for (int tag = 1; tag <= 8; ++tag) {
+    const Image upright = TurnUpright(stored, tag);
+    const cv::Size2f size = upright.size();
+    const Box box = TurnUpright(Box{0.1F, 0.1F, 0.4F, 0.4F}, tag).Scaled(size.width, size.height);
+    EXPECT_EQ(upright.size(), UprightSize(stored.size(), tag));
+    EXPECT_EQ(
+        cv::mean(upright(cv::Rect(cv::Point2f(box.x1, box.y1), cv::Point2f(box.x2, box.y2))))[0], 1)
+        << tag;
   }
 }
 

@@ -76,7 +76,7 @@ std::string FindExif(const jpeg_decompress_struct& decoder) {
 
 }  // namespace
 
-Image DecodeJpeg(std::string_view bytes) {
+Photo DecodeJpeg(std::string_view bytes, int long_side) {
   Codec<jpeg_decompress_struct> decoder;
   decoder.errors.emit_message = OnDecoderWarning;
   jpeg_create_decompress(&decoder);
@@ -84,7 +84,16 @@ Image DecodeJpeg(std::string_view bytes) {
   jpeg_save_markers(&decoder, JPEG_APP0 + 1, 0xFFFF);
   jpeg_read_header(&decoder, TRUE);
   CheckPixelCount(decoder.image_width, decoder.image_height);
+  const cv::Size stored(static_cast<int>(decoder.image_width),
+                        static_cast<int>(decoder.image_height));
+  const int orientation = OrientationTag(FindExif(decoder));
+  Photo photo{.size = UprightSize(stored, orientation), .orientation = orientation};
+  if (long_side == kHeaderOnly) return photo;
 
+  // Halves, quarters and eighths have quick transforms of their own.
+  int divisor = 8;
+  while (divisor > 1 && std::max(stored.width, stored.height) / divisor < long_side) divisor /= 2;
+  decoder.scale_denom = divisor;
   const bool cmyk = decoder.num_components == 4;
   decoder.out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
   jpeg_start_decompress(&decoder);
@@ -94,7 +103,8 @@ Image DecodeJpeg(std::string_view bytes) {
     JSAMPROW row = pixels.ptr(static_cast<int>(decoder.output_scanline));
     jpeg_read_scanlines(&decoder, &row, 1);
   }
-  return TurnUpright(cmyk ? FromCmyk(pixels) : Image(pixels), FindExif(decoder));
+  photo.pixels = TurnUpright(cmyk ? FromCmyk(pixels) : Image(pixels), orientation);
+  return photo;
 }
 
 std::string EncodeJpeg(const Image& image) {

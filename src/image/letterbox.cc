@@ -6,14 +6,27 @@
 
 namespace pomona {
 
-Image ResizeLongSide(const Image& image, int long_side) {
+namespace {
+
+Image Resized(const Image& image, int long_side, cv::InterpolationFlags interpolation) {
   const double scale = static_cast<double>(long_side) / std::max(image.cols, image.rows);
   const cv::Size size(std::max(1, RoundToInt(image.cols * scale)),
                       std::max(1, RoundToInt(image.rows * scale)));
   if (size == image.size()) return image;
   Image resized;
-  cv::resize(image, resized, size, 0, 0, cv::INTER_LINEAR);
+  cv::resize(image, resized, size, 0, 0, interpolation);
   return resized;
+}
+
+}  // namespace
+
+Image ResizeLongSide(const Image& image, int long_side) {
+  return Resized(image, long_side, cv::INTER_LINEAR);
+}
+
+Image Thumbnail(const Image& image, int long_side) {
+  if (std::max(image.cols, image.rows) <= long_side) return image.clone();
+  return Resized(image, long_side, cv::INTER_AREA);
 }
 
 Box Letterbox::PhotoFromInput(const Box& box) const {

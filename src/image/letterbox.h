@@ -10,6 +10,10 @@ inline constexpr int kPaddingGrey = 114;
 // Bilinear and aspect-preserving. Shares `image`'s pixels if it has that size already.
 Image ResizeLongSide(const Image& image, int long_side);
 
+// For people to look at: averaged, so that fine detail does not alias, and never enlarged. Its
+// pixels are its own.
+Image Thumbnail(const Image& image, int long_side);
+
 // A photo as a network sees it: resized, and centred on grey.
 struct Letterbox {
   Image input;

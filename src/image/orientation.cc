@@ -8,7 +8,7 @@
 namespace pomona {
 namespace {
 
-int OrientationTag(std::string_view exif) {
+int RawOrientationTag(std::string_view exif) {
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
       exif_data_new_from_data(reinterpret_cast<const unsigned char*>(exif.data()), exif.size()),
       exif_data_unref);
@@ -21,19 +21,29 @@ int OrientationTag(std::string_view exif) {
   return exif_get_short(entry->data, order);
 }
 
+bool MirrorsLeftToRight(int tag) { return tag % 4 == 2 || tag % 4 == 3; }
+bool MirrorsTopToBottom(int tag) { return tag % 4 == 3 || tag % 4 == 0; }
+
 }  // namespace
 
-Image TurnUpright(const Image& stored, std::string_view exif) {
-  const int tag = OrientationTag(exif);
-  if (tag < 2 || tag > 8) return stored;
-  // Tags 5 to 8 are tags 1 to 4 after a transposition.
-  Image upright = stored;
-  if (tag >= 5) upright = stored.t();
-  const int mirroring = (tag - 1) % 4;  // none, left-right, both, top-bottom
-  if (mirroring == 0) return upright;
+int OrientationTag(std::string_view exif) {
+  const int tag = RawOrientationTag(exif);
+  return tag >= 1 && tag <= 8 ? tag : 1;
+}
+
+Image TurnUpright(const Image& stored, int tag) {
+  const Image upright = SwapsSides(tag) ? Image(stored.t()) : stored;
+  if (!MirrorsLeftToRight(tag) && !MirrorsTopToBottom(tag)) return upright;
   Image mirrored;
-  cv::flip(upright, mirrored, mirroring == 1 ? 1 : (mirroring == 2 ? -1 : 0));
+  cv::flip(upright, mirrored, MirrorsTopToBottom(tag) ? (MirrorsLeftToRight(tag) ? -1 : 0) : 1);
   return mirrored;
+}
+
+Box TurnUpright(const Box& stored, int tag) {
+  Box box = SwapsSides(tag) ? Box{stored.y1, stored.x1, stored.y2, stored.x2} : stored;
+  if (MirrorsLeftToRight(tag)) box = {1 - box.x2, box.y1, 1 - box.x1, box.y2};
+  if (MirrorsTopToBottom(tag)) box = {box.x1, 1 - box.y2, box.x2, 1 - box.y1};
+  return box;
 }
 
 }  // namespace pomona

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "interchange/onnx_equalize.h"
 #include "model/fold.h"
 #include "model/shapes.h"
 
@@ -52,7 +53,8 @@ class Exporter {
       }
       result = {{}, {1, 3, options_.height, options_.width}, {1, rows, fields}};
     }
-    values_.push_back(onnx_.Input("images", result.input_shape));
+    const Name images = onnx_.Input("images", result.input_shape);
+    values_.push_back(model_.equalize ? AddEqualization(onnx_, images) : images);
     for (size_t index = 1; index < graph.nodes.size(); ++index)
       values_.push_back(Emit(graph.nodes[index]));
 
@@ -72,6 +74,7 @@ class Exporter {
                                         IsFixed() ? options_.width : model_.input_size));
     onnx_.Metadata("confidence", fmt::format("{}", model_.confidence));
     onnx_.Metadata("nms_iou", fmt::format("{}", model_.nms_iou));
+    if (model_.equalize) onnx_.Metadata("equalization", "in the graph");
     result.bytes = onnx_.Serialize();
     return result;
   }

@@ -18,6 +18,7 @@ struct Model {
   int input_size = 640;      // the long side that it was trained at
   float confidence = 0.25F;  // the lowest score that counts as a fruit
   float nms_iou = 0.6F;      // of two boxes that overlap by more, the weaker is dropped
+  bool equalize = false;     // it learned from equalised photos, and must be shown such
 
   int ClassCount() const { return static_cast<int>(class_names.size()); }
   bool operator==(const Model&) const = default;

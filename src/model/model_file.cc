@@ -43,6 +43,7 @@ constexpr auto kOpNames = std::to_array<std::pair<Op, std::string_view>>({
 
 constexpr std::string_view kHeadKind = "yolov5_anchors";
 constexpr std::string_view kPreprocessing = "letterbox_rgb_114";
+constexpr std::string_view kEqualizing = "equalize_letterbox_rgb_114";
 
 // Calls visit(key, field) for each setting that a node may leave at its default.
 template <typename Visitor>
@@ -94,7 +95,7 @@ json Describe(const Model& model) {
   return {{"architecture", model.architecture},
           {"class_names", model.class_names},
           {"input_size", model.input_size},
-          {"preprocessing", kPreprocessing},
+          {"preprocessing", model.equalize ? kEqualizing : kPreprocessing},
           {"confidence", model.confidence},
           {"nms_iou", model.nms_iou},
           {"nodes", std::move(nodes)},
@@ -103,11 +104,12 @@ json Describe(const Model& model) {
 }
 
 Model FromDescription(const json& description) {
-  if (description.at("preprocessing").get<std::string>() != kPreprocessing ||
+  const std::string preprocessing = description.at("preprocessing");
+  if ((preprocessing != kPreprocessing && preprocessing != kEqualizing) ||
       description.at("head").at("kind").get<std::string>() != kHeadKind) {
     throw Error("unknown preprocessing or kind of head; update Pomona");
   }
-  Model model;
+  Model model{.equalize = preprocessing == kEqualizing};
   description.at("architecture").get_to(model.architecture);
   description.at("class_names").get_to(model.class_names);
   description.at("input_size").get_to(model.input_size);

@@ -26,7 +26,7 @@ struct EpochRecord {
   double learning_rate = 0;
   Losses train;
   Losses val;
-  double confidence = 0;  // with the best F1, at which the next three are taken
+  double confidence = 0;  // as chosen on this epoch; the next three are taken at it
   double precision = 0;
   double recall = 0;
   double f1 = 0;

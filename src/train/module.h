@@ -4,6 +4,7 @@
 
 #include "core/stopwatch.h"
 #include "dataset/photo_store.h"
+#include "detect/decode.h"
 #include "engine/backend.h"
 #include "train/checkpoint.h"
 #include "train/train.h"
@@ -50,11 +51,23 @@ class Trainer {
                          const std::function<bool()>& after_epoch) = 0;
 };
 
+// What to explain, and where to look.
+struct HeatRequest {
+  Image input;                   // letterboxed
+  std::vector<HeadCell> logits;  // summed; `channel` is each logit's own
+  std::vector<int> nodes;
+  // LayerCAM, which weights each pixel by its own gradient, in place of Grad-CAM's mean over the
+  // map.
+  bool by_pixel = false;
+};
+
 struct TorchModule {
   // Under torchrun, this waits for the other ranks.
   std::unique_ptr<Trainer> (*make_trainer)();
   std::unique_ptr<Backend> (*make_backend)(const Model& model, const std::string& device,
                                            bool fp16);
+  // One map for each of the request's nodes, at that node's size, not below 0 and not scaled.
+  std::vector<cv::Mat1f> (*heat_maps)(const Model& model, const HeatRequest& request);
 };
 
 // All that the module exports.

@@ -24,6 +24,7 @@ struct TrainOptions : Augmentation {
   int batch = 0;
   int seed = 0;
   int patience = 50;
+  double min_precision = 0;
   std::string device = "auto";
   bool amp = true;
   int threads = 0;
@@ -63,7 +64,7 @@ void ForEachOption(const Visitor& visit) {
   std::string_view group = "Run";
   const auto add = [&](std::string_view name, auto field, std::string_view help, double low = 0,
                        double high = 1) { visit(OptionInfo{name, group, help, low, high}, field); };
-  add("data", &O::data, "The dataset's data.yaml");
+  add("data", &O::data, "The dataset: its data.yaml or its folder");
   add("arch", &O::arch,
       "Such as cfruit-s or yolov5-n+cbt; by default that of --weights, or yolov5-n");
   add("weights", &O::weights, "A Pomona model or YOLOv5 .pt to start from, or none");
@@ -80,6 +81,8 @@ void ForEachOption(const Visitor& visit) {
       0, 4096);
   add("seed", &O::seed, "The same seed and thread count repeat a CPU run exactly", 0, 2147483647);
   add("patience", &O::patience, "Stop after this many epochs with no gain; 0 never does", 0, 1e5);
+  add("min-precision", &O::min_precision,
+      "Store the confidence with the best recall at this precision; 0 stores the best F1's");
   add("device", &O::device, "cpu, cuda, cuda:N, or auto for a GPU if there is one");
   add("amp", &O::amp, "Mixed precision, on a GPU that has BF16");
   add("threads", &O::threads, "For each rank; 0 shares out all the cores", 0, 1024);

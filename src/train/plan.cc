@@ -18,11 +18,6 @@ constexpr float kLargeEnough = 24;
 constexpr int kMaxPhotoSize = 4096;
 constexpr size_t kPhotosMeasured = 16;
 
-float Median(std::vector<float> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 }  // namespace
 
 int ChoosePhotoSize(const Split& split, int imgsz) {
@@ -35,7 +30,7 @@ int ChoosePhotoSize(const Split& split, int imgsz) {
   for (size_t index = 0; index < labelled.size();
        index += DivideUp(labelled.size(), kPhotosMeasured)) {
     try {
-      const cv::Size2f size = ReadImage(labelled[index]->image).size();
+      const cv::Size2f size = ReadPhoto(labelled[index]->image, kHeaderOnly).size;
       long_sides.push_back(std::max(size.width, size.height));
       for (const Label& label : LabelsInPixels(labelled[index]->labels, size)) {
         fruit_shares.push_back(std::sqrt(label.box.Area()) / long_sides.back());

@@ -13,9 +13,6 @@ namespace pomona {
 
 Splits LoadSplits(const fs::path& data_yaml, const TrainObserver& observer) {
   Splits splits{LoadSplit(data_yaml, "train"), LoadSplit(data_yaml, "val")};
-  if (splits.train.class_names != splits.val.class_names) {
-    throw Error("{}: train and val name different classes", data_yaml.string());
-  }
   for (const Split* split : {&splits.train, &splits.val})
     std::ranges::for_each(split->warnings, observer.on_warning);
   return splits;
@@ -33,6 +30,9 @@ Checkpoint StartingState(const TrainOptions& options, const Split& train,
 
   Model model = BuildModel(ParseArchitecture(settled.arch), train.class_names, options.seed);
   model.input_size = settled.photo_size;
+  model.equalize = train.equalized;
+  if (model.equalize)
+    observer.on_note("the training photos are equalised, so the model will equalise what it sees");
   observer.on_note(fmt::format("{}: {} parameters, {} loss", model.architecture,
                                CountParameters(model.graph), settled.box_loss));
   if (pretrained) {

@@ -76,6 +76,9 @@ class Participant {
     if (splits.train.class_names != state_.model.class_names) {
       throw Error("{}: its classes have changed since this run began", state_.options.data);
     }
+    if (splits.train.equalized != state_.model.equalize) {
+      throw Error("{}: 'equalized' has changed since this run began", state_.options.data);
+    }
     observer_.on_note(fmt::format("resuming after epoch {}", state_.history.size()));
     TrainingRun run = LoadPhotos(splits);
     return RunToEnd(run, device);
@@ -158,9 +161,16 @@ class Participant {
         return HasWorkLeft(state);
       });
     }
+    if (IsLeader() && BestEpoch(state.history).precision < state.options.min_precision) {
+      observer_.on_warning(
+          fmt::format("no confidence reaches --min-precision {}; the model keeps the one that "
+                      "comes nearest, at {:.3f}",
+                      state.options.min_precision, BestEpoch(state.history).precision));
+    }
     return {.rank = rank_.index,
             .ranks = rank_.count,
             .folder = folder_,
+            .options = state.options,
             .history = state.history,
             .stopped_early = state.done < 1,
             .unreadable_photos = static_cast<int>(run.train_photos.Failures().size() +
@@ -188,6 +198,11 @@ TrainSummary Train(const TrainOptions& options, const fs::path& folder,
 TrainSummary Resume(const fs::path& folder, const Settings& changes,
                     const TrainObserver& observer) {
   return Participant(observer).Resume(folder, changes);
+}
+
+bool IsFinished(const fs::path& folder) {
+  return fs::exists(folder / kCheckpointName) &&
+         !HasWorkLeft(LoadCheckpoint(folder / kCheckpointName));
 }
 
 }  // namespace pomona

@@ -29,6 +29,7 @@ struct TrainSummary {
   int rank = 0;  // only rank 0 has a folder, or reports to its observer
   int ranks = 1;
   fs::path folder;
+  TrainOptions options;  // as they were settled
   std::vector<EpochRecord> history;
   bool stopped_early = false;
   int unreadable_photos = 0;     // each was reported as a warning, and left out
@@ -48,5 +49,8 @@ TrainSummary Train(const TrainOptions& options, const fs::path& folder,
 // `changes` may hold what depends on the machine: data, device, threads and cache-mb.
 TrainSummary Resume(const fs::path& folder, const Settings& changes,
                     const TrainObserver& observer = {});
+
+// Whether `folder` holds a run that has no epochs left.
+bool IsFinished(const fs::path& folder);
 
 }  // namespace pomona

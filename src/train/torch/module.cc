@@ -1,6 +1,7 @@
 #include "train/module.h"
 
 #include "train/torch/epochs.h"
+#include "train/torch/heat_maps.h"
 #include "train/torch/memory_pool.h"
 #include "train/torch/torch_backend.h"
 
@@ -43,7 +44,7 @@ std::unique_ptr<Backend> MakeBackend(const Model& model, const std::string& devi
 }  // namespace
 
 const TorchModule* PomonaTorchModule() {
-  static constexpr TorchModule kModule{MakeTrainer, MakeBackend};
+  static constexpr TorchModule kModule{MakeTrainer, MakeBackend, HeatMaps};
   return &kModule;
 }
 

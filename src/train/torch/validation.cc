@@ -15,7 +15,7 @@ void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backen
   const PhotoStore& photos = run.val_photos;
   const Detector detector(model,
                           {.confidence = kEvaluationConfidence, .backend = std::move(backend)});
-  Evaluator evaluator(model.ClassCount());
+  std::vector<Scene> scenes;
 
   at::set_num_threads(1);  // each core has a photo of its own
   // All the cores, since the other ranks are waiting.
@@ -34,12 +34,14 @@ void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backen
              losses = ToLosses(ComputeLoss(outputs, targets, model.graph.head, run.state.options)),
              fruits = detector.Interpret(maps, letterbox)] {
               record.val.Add(losses, 1.0 / photos.Count());
-              evaluator.Add(fruits, photos.Labels(index));
+              scenes.push_back({fruits, photos.Labels(index)});
             };
       });
   at::set_num_threads(run.threads);
 
-  const float confidence = evaluator.BestConfidence(model.confidence);
+  const Evaluator evaluator(scenes, model.ClassCount());
+  const float confidence =
+      evaluator.ChooseConfidence(run.state.options.min_precision).value_or(model.confidence);
   const Accuracy accuracy = evaluator.Summarize(confidence).overall;
   record.confidence = confidence;
   record.precision = accuracy.counts.Precision();

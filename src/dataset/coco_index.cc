@@ -1,0 +1,94 @@
+#include "dataset/coco_index.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "dataset/folder_names.h"
+
+namespace pomona {
+namespace {
+
+std::string SplitOfFile(const fs::path& file, const fs::path& root) {
+  const std::string named = SplitInFileName(file);
+  return named.empty() ? SplitOfFolder(file.parent_path().lexically_relative(root)) : named;
+}
+
+int SharedEnd(const fs::path& a, const fs::path& b) {
+  int parts = 0;
+  for (auto x = a.end(), y = b.end(); x != a.begin() && y != b.begin() && *--x == *--y;) ++parts;
+  return parts;
+}
+
+// `file_name` is relative to a folder that COCO does not record, or to one on another machine. Of
+// the photos with that name, those fit best whose path ends most alike, and then those nearest the
+// file.
+std::vector<fs::path> BestFitting(const std::vector<fs::path>& namesakes, const fs::path& file_name,
+                                  const fs::path& coco_file, const fs::path& root) {
+  if (namesakes.size() < 2) return namesakes;
+  const auto fit = [&](const fs::path& photo) {
+    return std::tuple(
+        SharedEnd(photo, file_name),
+        SplitOfFolder(photo.parent_path().lexically_relative(root)) == SplitOfFile(coco_file, root),
+        CommonFolder(photo, coco_file).string().size(), -std::distance(photo.begin(), photo.end()));
+  };
+  const auto best = fit(std::ranges::max(namesakes, {}, fit));
+  std::vector<fs::path> fitting;
+  std::ranges::copy_if(namesakes, std::back_inserter(fitting),
+                       [&](const fs::path& photo) { return fit(photo) == best; });
+  return fitting;
+}
+
+}  // namespace
+
+std::vector<fs::path> CocoIndex::Add(const fs::path& file, const std::vector<fs::path>& photos,
+                                     const fs::path& root) {
+  if (files_.contains(file)) return files_[file].photos;
+  CocoFile coco = ReadCoco(file);
+  File& known = files_[file] = {.categories = coco.categories};
+
+  std::unordered_map<std::string, std::vector<fs::path>> by_name;
+  if (!coco.photos.empty()) {
+    for (const fs::path& photo : photos) by_name[photo.filename()].push_back(photo);
+  }
+  const std::string split = SplitOfFile(file, root);
+  for (auto& [file_name, annotation] : coco.photos) {
+    const std::vector<fs::path> fitting =
+        BestFitting(by_name[file_name.filename()], file_name, file, root);
+    if (fitting.empty()) {
+      coco.problems.push_back({Fault::kOrphan, file, annotation.line,
+                               fmt::format("'{}' is not there", file_name.string())});
+    } else if (fitting.size() > 1) {
+      coco.problems.push_back(
+          {Fault::kBadLabel, file, annotation.line,
+           fmt::format("'{}' could be {} or {}; give its folder too", file_name.string(),
+                       fitting[0].string(), fitting[1].string())});
+    } else {
+      known.photos.push_back(fitting[0]);
+      by_photo_[fitting[0]].push_back(std::move(annotation));
+    }
+  }
+  for (Problem& problem : coco.problems) {
+    problem.split = split;
+    problems_.push_back(std::move(problem));
+  }
+  return known.photos;
+}
+
+std::vector<Annotation> CocoIndex::AnnotationsOf(const fs::path& photo) const {
+  const auto found = by_photo_.find(photo);
+  return found == by_photo_.end() ? std::vector<Annotation>{} : found->second;
+}
+
+std::vector<std::string> CocoIndex::ClassNames() const {
+  std::vector<std::string> names;
+  for (const auto& [path, file] : files_) {
+    for (const auto& [id, name] : file.categories) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+}  // namespace pomona

@@ -1,0 +1,208 @@
+#include "dataset/layout.h"
+
+#include <map>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "dataset/data_yaml.h"
+#include "dataset/folder_names.h"
+#include "image/image_file.h"
+
+namespace pomona {
+namespace {
+
+using PhotosBySplit = std::map<std::string, std::set<fs::path>>;
+
+std::vector<fs::path> FilesIn(const fs::path& folder,
+                              std::initializer_list<std::string_view> extensions) {
+  std::vector<fs::path> files;
+  for (const fs::path& entry : ListFolder(folder)) {
+    if (std::ranges::count(extensions, LowerCaseExtension(entry)) > 0) files.push_back(entry);
+  }
+  return files;
+}
+
+fs::path DataYamlIn(const fs::path& folder) {
+  for (const fs::path& file : FilesIn(folder, {".yaml", ".yml"})) {
+    if (file.stem() == "data" || file.stem() == "dataset") return file;
+  }
+  std::vector<fs::path> others = FilesIn(folder, {".yaml", ".yml"});
+  std::erase_if(others, [](const fs::path& file) {
+    return ReadFile(file, kMebibyte).find("names") == std::string::npos;
+  });
+  if (others.size() > 1)
+    throw Error("{}: holds several YAML files; name the one to use", folder.string());
+  return others.empty() ? fs::path() : others.front();
+}
+
+// VOC keeps masks, which are no photos, in SegmentationClass and SegmentationObject.
+std::vector<fs::path> PhotosBelow(const fs::path& root) {
+  std::vector<fs::path> photos = FindImages(root);
+  std::erase_if(photos, [](const fs::path& photo) {
+    return photo.parent_path().filename().string().starts_with("Segmentation");
+  });
+  return photos;
+}
+
+// Lines are paths or, in VOC's ImageSets, the names of photos in JPEGImages without an extension.
+std::vector<fs::path> PhotosInList(const fs::path& list, const fs::path& root) {
+  std::map<fs::path, fs::path> by_stem;
+  const fs::path voc_photos = list.parent_path().parent_path().parent_path() / "JPEGImages";
+  if (list.parent_path().filename() == "Main" && fs::is_directory(voc_photos)) {
+    for (const fs::path& photo : FindImages(voc_photos))
+      by_stem[photo.lexically_relative(voc_photos).replace_extension()] = photo;
+  }
+  std::vector<fs::path> photos;
+  for (const std::string& line : ReadLines(list)) {
+    const fs::path written = PortablePath(line);
+    const fs::path from_list = list.parent_path() / written;
+    photos.push_back(by_stem.contains(written)
+                         ? by_stem[written]
+                         : (fs::exists(from_list) ? from_list : root / written).lexically_normal());
+  }
+  return photos;
+}
+
+class LayoutFinder {
+ public:
+  explicit LayoutFinder(Layout& layout) : layout_(layout) {}
+
+  void FollowYaml(const std::string& other_split) {
+    const DataYaml yaml = ReadDataYaml(layout_.data_yaml, other_split);
+    layout_.class_names = yaml.class_names;
+    layout_.equalized = yaml.equalized;
+    if (fs::is_directory(yaml.root)) layout_.root = FolderPath(yaml.root);
+    for (const DataYaml::Entry& entry : yaml.entries) {
+      for (const fs::path& source : entry.sources) Add(entry.split, source);
+      if (entry.fault.empty() && !photos_[entry.split].empty()) continue;
+      photos_.erase(entry.split);
+      layout_.problems.push_back(
+          {Fault::kMissingSplit, layout_.data_yaml, entry.line,
+           entry.fault.empty() ? fmt::format("'{}' has no photos", entry.split) : entry.fault,
+           entry.split});
+    }
+  }
+
+  void Add(const std::string& split, const fs::path& source) {
+    const std::string extension = LowerCaseExtension(source);
+    std::vector<fs::path> photos{source};
+    if (fs::is_directory(source)) {
+      photos = FindImages(source);
+    } else {
+      chosen_by_files_.insert(split);
+      if (extension == ".txt") photos = PhotosInList(source, layout_.root);
+      if (extension == ".json") photos = layout_.coco.Add(source, AllPhotos(), layout_.root);
+    }
+    photos_[split].insert(photos.begin(), photos.end());
+  }
+
+  // With nothing else to go by: list files, then folders' names, then COCO files' names.
+  void Explore() {
+    for (const fs::path& folder : {layout_.root / "ImageSets" / "Main", layout_.root}) {
+      for (const fs::path& list : FilesIn(folder, {".txt"})) {
+        if (const std::string split = SplitNamed(list.stem()); !split.empty()) Add(split, list);
+      }
+      if (HasPhotos()) return;
+    }
+    for (const fs::path& photo : AllPhotos()) {
+      const std::string split = SplitOfFolder(photo.parent_path().lexically_relative(layout_.root));
+      photos_[split.empty() ? kAllPhotos : split].insert(photo);
+    }
+    if (photos_.size() == 1 && photos_.contains(kAllPhotos)) {
+      for (const fs::path& file : CocoFiles()) {
+        if (const std::string split = SplitInFileName(file); !split.empty()) Add(split, file);
+      }
+    }
+    // What no split has taken stays visible, so that nothing is lost unseen.
+    auto rest = photos_.extract(kAllPhotos);
+    if (rest.empty()) return;
+    for (const auto& [split, photos] : photos_) {
+      for (const fs::path& photo : photos) rest.mapped().erase(photo);
+    }
+    if (HasPhotos()) rest.key() = "unassigned";
+    photos_.insert(std::move(rest));
+  }
+
+  bool HasPhotos() const {
+    return std::ranges::any_of(photos_, [](const auto& part) { return !part.second.empty(); });
+  }
+
+  void AddCocoLabels() {
+    const std::vector<fs::path> files = CocoFiles();
+    if (files.empty()) return;
+    std::set<fs::path> known(AllPhotos().begin(), AllPhotos().end());
+    for (const auto& [split, photos] : photos_) known.insert(photos.begin(), photos.end());
+    for (const fs::path& file : files)
+      layout_.coco.Add(file, {known.begin(), known.end()}, layout_.root);
+  }
+
+  void StoreParts() {
+    const auto store = [&](const std::string& split) {
+      auto part = photos_.extract(split);
+      if (part.empty() || part.mapped().empty()) return;
+      layout_.parts.push_back(
+          {split, {part.mapped().begin(), part.mapped().end()}, !chosen_by_files_.contains(split)});
+    };
+    for (const char* split : {"train", "val", "test"}) store(split);
+    while (!photos_.empty()) store(std::string(photos_.begin()->first));
+  }
+
+ private:
+  const std::vector<fs::path>& AllPhotos() {
+    if (!all_photos_) all_photos_ = PhotosBelow(layout_.root);
+    return *all_photos_;
+  }
+
+  // JSON files at the top, among the photos or in label folders, that are named after no photo.
+  std::vector<fs::path> CocoFiles() const {
+    std::set<fs::path> folders{layout_.root};
+    std::set<std::string> stems;
+    for (const auto& [split, photos] : photos_) {
+      for (const fs::path& photo : photos) {
+        stems.insert(photo.stem());
+        const fs::path folder = photo.parent_path();
+        if (folders.insert(folder).second && IsPhotoFolderName(folder.filename()))
+          folders.insert(folder.parent_path());
+      }
+    }
+    for (const fs::path& folder : std::set(folders)) {
+      for (const fs::path& entry : ListFolder(folder)) {
+        if (IsLabelFolderName(entry.filename())) folders.insert(entry);
+      }
+    }
+    std::vector<fs::path> files;
+    for (const fs::path& folder : folders) {
+      for (const fs::path& file : FilesIn(folder, {".json"})) {
+        if (!stems.contains(file.stem())) files.push_back(file);
+      }
+    }
+    return files;
+  }
+
+  Layout& layout_;
+  PhotosBySplit photos_;
+  std::set<std::string> chosen_by_files_;
+  std::optional<std::vector<fs::path>> all_photos_;
+};
+
+}  // namespace
+
+Layout FindLayout(const fs::path& data, const std::string& other_split) {
+  const bool is_folder = fs::is_directory(data);
+  Layout layout{.root = FolderPath(is_folder ? data : FullPath(data).parent_path())};
+  LayoutFinder finder(layout);
+  if (!is_folder && LowerCaseExtension(data) == ".json") {
+    if (IsLabelFolderName(layout.root.filename())) layout.root = layout.root.parent_path();
+    finder.Add(kAllPhotos, FullPath(data));
+  } else {
+    layout.data_yaml = is_folder ? DataYamlIn(data) : data;
+    if (!layout.data_yaml.empty()) finder.FollowYaml(other_split);
+    if (!finder.HasPhotos()) finder.Explore();
+    finder.AddCocoLabels();
+  }
+  finder.StoreParts();
+  return layout;
+}
+
+}  // namespace pomona

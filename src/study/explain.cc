@@ -1,0 +1,127 @@
+#include "study/explain.h"
+
+#include <fmt/ranges.h>
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/error.h"
+#include "evaluate/evaluator.h"
+#include "train/module.h"
+
+namespace pomona {
+namespace {
+
+struct Target {
+  std::string name;
+  std::vector<int> nodes;
+};
+
+std::vector<Target> FindLayers(const Model& model, const std::vector<std::string>& names) {
+  const Graph& graph = model.graph;
+  std::vector<Target> targets;
+  for (const std::string& name : names) {
+    const size_t before = targets.size();
+    for (size_t index = 0; index < graph.layers.size(); ++index) {
+      const Layer& layer = graph.layers[index];
+      if (name == "all" || name == layer.name || name == std::to_string(index))
+        targets.push_back({layer.name, {layer.output}});
+    }
+    if (name == kHeadsLayer) {
+      targets.push_back({name, {}});
+      for (const HeadLevel& level : graph.head)
+        targets.back().nodes.push_back(graph.nodes[level.output].inputs[0]);
+    }
+    if (targets.size() == before)
+      throw UsageError("{} has no layer '{}'; `pomona info` lists them", model.architecture, name);
+  }
+  return targets;
+}
+
+std::optional<int> FindClass(const Model& model, const std::string& name) {
+  if (name.empty()) return {};
+  const auto found = std::ranges::find(model.class_names, name);
+  if (found == model.class_names.end())
+    throw UsageError("the model has no class '{}'; it knows {}", name,
+                     fmt::join(model.class_names, ", "));
+  return static_cast<int>(found - model.class_names.begin());
+}
+
+// `candidates` are best first.
+void ChooseFruits(std::vector<Fruit> candidates, std::optional<int> class_id,
+                  const std::optional<Box>& place, float confidence, Explanation& explanation) {
+  if (place) {
+    // The best score that overlaps well, or else the nearest miss.
+    const auto fit = [&](const Fruit& fruit) { return std::min(Iou(fruit.box, *place), 0.7F); };
+    std::ranges::stable_sort(candidates, std::greater(), fit);
+    candidates.resize(!candidates.empty() && fit(candidates[0]) > 0 ? 1 : 0);
+  } else if (class_id) {
+    std::erase_if(candidates, [&](const Fruit& fruit) { return fruit.class_id != *class_id; });
+  }
+  if (candidates.empty())
+    throw Error("the model finds nothing to explain, even at confidence {}", kEvaluationConfidence);
+  explanation.is_below_confidence = candidates[0].score < confidence;
+  const auto weak = std::find_if(candidates.begin() + 1, candidates.end(),
+                                 [&](const Fruit& fruit) { return fruit.score < confidence; });
+  explanation.fruits.assign(candidates.begin(), weak);
+}
+
+cv::Mat1f OverPhoto(std::span<const cv::Mat1f> maps, const Letterbox& letterbox) {
+  cv::Mat1f sum = cv::Mat1f::zeros(letterbox.input.size());
+  for (const cv::Mat1f& map : maps) {
+    cv::Mat1f enlarged;
+    cv::resize(map, enlarged, sum.size(), 0, 0, cv::INTER_LINEAR);
+    sum += enlarged;
+  }
+  const double peak = cv::norm(sum(letterbox.content), cv::NORM_INF);
+  return sum(letterbox.content) / (peak > 0 ? peak : 1);
+}
+
+}  // namespace
+
+Explanation Explain(const Model& model, const Image& photo, const ExplainOptions& options) {
+  const std::vector<Target> targets = FindLayers(model, options.layers);
+  const std::optional<int> class_id = FindClass(model, options.class_name);
+  const float confidence = options.detect.confidence.value_or(model.confidence);
+  DetectOptions keen = options.detect;
+  keen.confidence = std::min(confidence, kEvaluationConfidence);
+  const Detector detector(model, keen);
+  const std::unique_ptr<Runner> runner = detector.MakeRunner(1);
+  const Letterbox letterbox = detector.Prepare(photo);
+  const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
+  Explanation explanation;
+  ChooseFruits(detector.Interpret(outputs, letterbox), class_id, options.place, confidence,
+               explanation);
+
+  std::vector<HeadCell> cells;
+  std::vector<Fruit> decoded = DecodeHeads(outputs, model.graph.head, *keen.confidence, &cells);
+  for (Fruit& fruit : decoded) fruit.box = letterbox.PhotoFromInput(fruit.box);
+  HeatRequest request{.input = letterbox.input, .by_pixel = options.by_pixel};
+  for (const Fruit& fruit : explanation.fruits) {
+    request.logits.push_back(cells.at(std::ranges::find(decoded, fruit) - decoded.begin()));
+    // A lone class's logit is never trained.
+    request.logits.back().channel +=
+        class_id && model.ClassCount() > 1 ? kFieldClasses + *class_id : kFieldObjectness;
+  }
+  for (const Target& target : targets)
+    request.nodes.insert(request.nodes.end(), target.nodes.begin(), target.nodes.end());
+
+  const std::vector<cv::Mat1f> maps = LoadTorchModule().heat_maps(model, request);
+  std::span<const cv::Mat1f> rest = maps;
+  for (const Target& target : targets) {
+    explanation.maps.push_back(
+        {target.name, OverPhoto(rest.first(target.nodes.size()), letterbox)});
+    rest = rest.subspan(target.nodes.size());
+  }
+  return explanation;
+}
+
+Image Overlay(const Image& picture, const cv::Mat1f& heat) {
+  cv::Mat1f fitted;
+  cv::resize(heat, fitted, picture.size(), 0, 0, cv::INTER_LINEAR);
+  Image colours;
+  cv::applyColorMap(cv::Mat1b(255 * fitted), colours, cv::COLORMAP_JET);
+  cv::cvtColor(colours, colours, cv::COLOR_BGR2RGB);
+  return 0.55 * picture + 0.45 * colours;
+}
+
+}  // namespace pomona
