@@ -43,7 +43,8 @@ def measure(pomona: Path, folder: Path) -> str:
     megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
     seconds = time.perf_counter() - start
     found = sum(f"train/{Path(problem['file']).name}" in problem["message"] for problem in problems)
-    return f"{seconds:5.1f} s {megabytes:4.0f} MiB, {found} leaks found, {len(problems) - found} false alarms"
+    cost = f"{seconds:5.1f} s {megabytes:4.0f} MiB"
+    return f"{cost}, {found} leaks found, {len(problems) - found} false alarms"
 
 
 def main() -> None:

@@ -115,7 +115,8 @@ def train_torchvision(name: str, setup: Setup) -> Rival:
     )
     for epoch in range(setup.epochs):
         for batch in torch.randperm(len(examples)).split(setup.batch):
-            loaded = [load_example(*examples[index], setup.device) for index in batch]
+            chosen = [examples[index] for index in batch]
+            loaded = [load_example(path, boxes, setup.device) for path, boxes in chosen]
             loss = sum(
                 model([pixels for pixels, _ in loaded], [target for _, target in loaded]).values()
             )

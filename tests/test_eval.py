@@ -73,6 +73,10 @@ def test_a_worked_example(worked):
         ('{"source": "a", "fruits": [{"box": [0, 0, 1, 1], "score": 93, "class": "x"}]}', "score"),
         ('{"source": "a", "fruits": [{"box": [0, 0, 1, 1], "score": 1, "class": "x"}]}', "classes"),
         ('[{"image_id": "a", "category_id": 1, "bbox": [0, 0, 1, 1], "score": 1}]', "categories"),
+        (
+            '[{"image_id": "a", "category_id": 0, "bbox": [0, 0, 0.1, 0.1], "score": 1}]',
+            "fractions",
+        ),
         ('[{"image_id": "a", "categ', "not valid JSON"),
     ],
 )
@@ -119,7 +123,7 @@ def test_every_form_of_predictions_scores_as_the_model_and_as_pycocotools(model,
         "--predictions",
         *saved,
         "--sizes",
-        "20,30",
+        "20.4,30.4",
     ]
     rows = pomona_json(*words, "--out", "report")[0]["rows"]
     assert len({row["name"] for row in rows}) == 4
@@ -136,7 +140,7 @@ def test_every_form_of_predictions_scores_as_the_model_and_as_pycocotools(model,
 
     scorer = COCOeval(truth, truth.loadRes(results), "bbox")
     scorer.params.maxDets = [len(results)]
-    scorer.params.areaRng[1:] = [[0, 400], [400, 900], [900, 1e10]]
+    scorer.params.areaRng[1:] = [[0, 20.4**2], [20.4**2, 30.4**2], [30.4**2, 1e10]]
     scorer.evaluate()
     scorer.accumulate()
     for index, size in enumerate(["small", "medium", "large"], 1):

@@ -38,6 +38,8 @@ def test_a_model_trained_on_equalised_photos_equalises_in_detect_and_in_onnx(mod
     Image.fromarray(dim).save("dim.png")
     found = fruits_in("dim.png", tuned, "--conf", 0.1)[0]
     assert found["score"] > 0.3
+    Image.fromarray(dim + 100).save("washed out.png")
+    assert fruits_in("washed out.png", tuned, "--conf", 0.1)[0] == found
 
     run_pomona("export", "--model", tuned, "--out", "m.onnx")
     padded = np.pad(dim, [(5, 5), (0, 0), (0, 0)], constant_values=114)

@@ -35,6 +35,13 @@ int RunSplit(SplitArguments arguments) {
   if (std::abs(share - ratio[0] / std::reduce(ratio.begin(), ratio.end())) > 0.05) {
     PrintWarning(fmt::format("train has {:.0f}% of the photos, as groups stay whole", 100 * share));
   }
+  for (const WrittenDataset::Part& part : written.parts) {
+    for (size_t id = 0; id < part.boxes.size(); ++id) {
+      if (part.boxes[id] == 0)
+        PrintWarning(
+            fmt::format("{} has no box of class '{}'", part.split, source.ClassNames()[id]));
+    }
+  }
   return arguments.Finish(written, source,
                           {{"seed", arguments.options.seed},
                            {"groups", splits.groups},

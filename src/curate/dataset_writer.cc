@@ -19,9 +19,7 @@ namespace {
 
 // For each sample, a relative path without an extension, unique in any case of letters. It keeps
 // the folders that tell photos apart, such as row1 and row2, but not those of the old layout.
-std::vector<fs::path> PlacesOf(std::span<const Sample> samples) {
-  fs::path common = samples.front().image.parent_path();
-  for (const Sample& sample : samples) common = CommonFolder(common, sample.image.parent_path());
+std::vector<fs::path> PlacesOf(std::span<const Sample> samples, const fs::path& common) {
   std::set<std::string> taken{"classes", "labels"};  // the names of class lists
   std::vector<fs::path> places;
   for (const Sample& sample : samples) {
@@ -131,13 +129,18 @@ WrittenDataset WriteDataset(const Dataset& dataset, const fs::path& folder,
   std::erase_if(summary.unreadable,
                 [](const Problem& problem) { return problem.fault != Fault::kUnreadablePhoto; });
   int64_t total = 0;
-  for (const Split& split : dataset.splits) total += std::ssize(split.samples);
+  fs::path common = dataset.splits.front().samples.front().image.parent_path();
+  for (const Split& split : dataset.splits) {
+    total += std::ssize(split.samples);
+    for (const Sample& sample : split.samples)
+      common = CommonFolder(common, sample.image.parent_path());
+  }
   std::atomic<int64_t> done = 0;
   ThreadPool pool(options.threads);
   std::vector<std::string> names;
   for (const Split& split : dataset.splits) {
     SplitWriter writer(split, folder, options);
-    const std::vector<fs::path> places = PlacesOf(split.samples);
+    const std::vector<fs::path> places = PlacesOf(split.samples, common);
     pool.ParallelFor(static_cast<int>(places.size()), [&](int index, int thread) {
       writer.WriteSample(index, places[index]);
       const int64_t done_now = ++done;

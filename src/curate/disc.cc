@@ -15,6 +15,8 @@ constexpr int kLowestHarmonic = 3;
 constexpr int kKeyHarmonics = 10;
 constexpr int kKeyLength = kRings * kKeyHarmonics;
 constexpr int kNeighbours = 12;
+// Trees are approximate, and fail outright where there are hardly more photos than neighbours.
+constexpr int kMostComparedWithAll = 2000;
 constexpr float kMinLikeness = 0.7F;
 
 // The photo's own short side, where a rotation has enlarged the canvas and filled its corners.
@@ -134,7 +136,12 @@ std::vector<std::pair<int, int>> FindCopies(std::span<const std::optional<Disc>>
                    [&](int row, int /*thread*/) { WriteKey(*discs[photos[row]], keys[row]); });
 
   cv::setRNGSeed(1);  // the trees are random, and `split` must repeat
-  cv::flann::Index index(keys, cv::flann::KDTreeIndexParams(4));
+  cv::flann::Index index;
+  if (count <= kMostComparedWithAll) {
+    index.build(keys, cv::flann::LinearIndexParams());
+  } else {
+    index.build(keys, cv::flann::KDTreeIndexParams(4));
+  }
   cv::Mat1i neighbours;
   cv::Mat1f distances;
   index.knnSearch(keys, neighbours, distances, std::min(count, kNeighbours),

@@ -5,8 +5,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/text.h"
-
 namespace pomona {
 namespace {
 
@@ -18,16 +16,51 @@ std::string OriginalOfCopy(const std::string& stem) {
   return mark == std::string::npos ? "" : stem.substr(0, std::min(mark, stem.rfind('_', mark)));
 }
 
-// Empty if `stem` is not a tile's. A longer number than these is a camera's count or a time of day.
-std::string PhotoOfTile(const std::string& stem) {
-  static const std::regex kTile(
-      R"((.+?)(?:[_-](?:tile|crop|patch)_?\d{1,5}(?:_\d{1,5})?|_[xr]\d{1,5}_[yc]\d{1,5}|_\d{1,3}))");
-  static const std::regex kCounted(
-      "(img|image|dsc|dji|pic|picture|photo|frame|sample|train|val|valid|test)s?");
-  std::smatch match;
-  if (!std::regex_match(stem, match, kTile) || std::regex_match(LowerCase(match[1]), kCounted))
-    return {};
-  return match[1];
+// What follows a photo's name in its tiles' names, the most telling first.
+struct TilePattern {
+  std::regex expression;
+  // How many tiled photos it takes to believe in it, if their names have such a number as a camera
+  // gives, or any digit, or none. pear_1 and apple_1 are no tiles.
+  size_t photos_with_counter = 1;
+  size_t photos_with_digit = 1;
+  size_t photos_without = 1;
+};
+
+std::vector<TilePattern> TilePatterns() {
+  return {
+      {std::regex(
+          R"((.+?)(?:[_-](?:tile|crop|patch)_?\d{1,5}(?:_\d{1,5})?|_[xr]\d{1,5}_[yc]\d{1,5}))")},
+      {std::regex(R"((.+)(?:_(?:0|[1-9]\d{0,4})){4})")},  // SAHI's corners
+      {std::regex(R"((.+)(?:_(?:0|[1-9]\d{0,3})){2})"), 2, 10, 10},
+      // A longer number is a camera's count or a time of day.
+      {std::regex(R"((.+)_\d{1,3})"), 2, 2, 10}};
+}
+
+// Fills in those of `sources` that are empty, and whose stems fit the pattern.
+void FindTiles(const TilePattern& pattern, std::span<const std::string> stems,
+               std::span<std::string> sources) {
+  constexpr size_t kMostTiles = 400;
+  const std::regex counted(
+      "(img|image|dsc|dji|pic|picture|photo|frame|sample|train|val|valid|test)s?",
+      std::regex::icase);
+  std::map<std::string, std::vector<size_t>> tiles;
+  for (size_t index = 0; index < stems.size(); ++index) {
+    std::smatch match;
+    if (sources[index].empty() && std::regex_match(stems[index], match, pattern.expression))
+      tiles[match[1]].push_back(index);
+  }
+  std::erase_if(tiles, [&](const auto& family) { return std::regex_match(family.first, counted); });
+  const std::regex counter(R"(\d{3})");
+  for (const auto& [name, members] : tiles) {
+    const bool has_digit = name.find_first_of("0123456789") != std::string::npos;
+    const size_t needed = std::regex_search(name, counter)
+                              ? pattern.photos_with_counter
+                              : (has_digit ? pattern.photos_with_digit : pattern.photos_without);
+    std::set<std::string_view> different;
+    for (const size_t index : members) different.insert(stems[index]);
+    if (tiles.size() < needed || different.size() > kMostTiles) continue;
+    for (const size_t index : members) sources[index] = name;
+  }
 }
 
 }  // namespace
@@ -59,30 +92,23 @@ std::vector<std::vector<int>> Groups::List() {
 
 std::vector<std::string> SourceNames(std::span<const Sample> samples, bool with_tiles) {
   std::vector<std::string> stems;  // of the originals
-  std::vector<std::string> tiled;
-  std::set<std::string> sources;  // that some other sample's name points to
-  std::map<std::string, std::set<std::string>> tiles;
+  std::set<std::string> named;     // by some tile or copy
   for (const Sample& sample : samples) {
     const std::string original = OriginalOfCopy(sample.image.stem());
     stems.push_back(original.empty() ? sample.image.stem().string() : original);
-    sources.insert(original);
-    if (!tiled.emplace_back(with_tiles ? PhotoOfTile(stems.back()) : "").empty())
-      tiles[tiled.back()].insert(stems.back());
+    named.insert(original);
   }
-  // pear_1 to pear_500 are no tiles. A word with no number of its own counts only among many
-  // others.
-  const auto is_tiled = [&](const std::string& name) {
-    const bool has_number = name.find_first_of("0123456789") != std::string::npos;
-    return !name.empty() && tiles.size() >= (has_number ? 2 : 4) && tiles[name].size() <= 400;
-  };
-  for (size_t index = 0; index < samples.size(); ++index) {
-    if (is_tiled(tiled[index])) sources.insert(stems[index] = tiled[index]);
+  std::vector<std::string> sources(samples.size());
+  if (with_tiles) {
+    for (const TilePattern& pattern : TilePatterns()) FindTiles(pattern, stems, sources);
   }
+  named.insert(sources.begin(), sources.end());
   // Namesakes in two folders, such as row1/IMG_1 and row2/IMG_1, are strangers.
   for (size_t index = 0; index < samples.size(); ++index) {
-    if (!sources.contains(stems[index])) stems[index] = samples[index].image;
+    if (sources[index].empty())
+      sources[index] = named.contains(stems[index]) ? stems[index] : samples[index].image.string();
   }
-  return stems;
+  return sources;
 }
 
 }  // namespace pomona

@@ -73,6 +73,7 @@ OfflineRecipe PapersRecipe(const std::string& name) {
 void Validate(const OfflineRecipe& recipe, const Dataset& dataset) {
   const std::vector<std::string> plain = WithoutPairs(recipe.copies);
   for (const std::string& steps : plain) {
+    if (SplitWords(steps, "+").empty()) AlterationNamed(steps);
     for (const std::string_view step : SplitWords(steps, "+")) AlterationNamed(step);
   }
   if (plain.size() < recipe.copies.size() && plain.size() < 2)

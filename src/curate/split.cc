@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "dataset/photo_lookup.h"
+#include "dataset/photo_table.h"
 
 namespace pomona {
 namespace {
@@ -80,7 +80,8 @@ void Exchange(Balance& balance, std::vector<int>& splits, Random& random) {
     ++members[splits[group] = to];
     return cost;
   };
-  for (int trial = 0; trial < 2000 + 10 * last; ++trial) {
+  // Searching longer would lead every seed to the same best split of a small dataset.
+  for (int trial = 0; trial < 8 * (last + 1); ++trial) {
     const int a = random.Between(0, last);
     const int b = random.Between(0, last);
     const int home = splits[a];
@@ -122,6 +123,10 @@ Groups GroupsByName(std::span<const Sample> samples, const SplitOptions& options
   if (!options.group_by.empty()) groups.JoinByKey(KeysByPattern(samples, options.group_by));
   if (options.groups.empty()) return groups;
   const PhotoTable table = ReadPhotoTable(options.groups, samples);
+  if (!table.strangers.empty()) {  // a mistyped name would let a photo stray from its group
+    throw Error("{}: names {} that the dataset lacks:{}", options.groups.string(),
+                Counted(std::ssize(table.strangers), "photo"), Listed(table.strangers));
+  }
   for (size_t column = 0; column < table.columns.size(); ++column) {
     std::vector<std::string> keys;
     for (const std::vector<std::string>& row : table.cells)

@@ -58,6 +58,13 @@ TEST_F(Surveying, FindsTilesThatOverlapWhateverTheirNames) {
   EXPECT_THAT(Related(), ElementsAre(ElementsAre(0, 2), ElementsAre(1), ElementsAre(3)));
 }
 
+TEST_F(Surveying, WorksForAnyFewPhotos) {
+  for (int count = 1; count <= 14; ++count) {
+    Add(RenderOrchard({96, 96}, count).image);
+    EXPECT_EQ(Related().size(), count);
+  }
+}
+
 TEST_F(Surveying, NamesBrokenPhotosAndDoesNotPairPlainOnes) {
   Add(Image(64, 64, cv::Vec3b::all(10)));
   Add(Image(64, 64, cv::Vec3b::all(200)));
@@ -79,7 +86,10 @@ size_t GroupCount(std::initializer_list<const char*> names) {
 
 TEST(SourceNames, TellTilesAndCopiesFromACamerasNumbers) {
   EXPECT_EQ(GroupCount({"P86_0.jpg", "P86_27.jpg", "P86.jpg", "P87_x0_y640.jpg", "P87_x640_y0.jpg",
-                        "P88-tile3.jpg"}),
+                        "P88-tile3.jpg", "P89_1.jpg"}),
+            4);
+  EXPECT_EQ(GroupCount({"DSC_1005_0_0.jpg", "DSC_1005_1_0.jpg", "DSC_1006_0_0.jpg",
+                        "b_0_0_640_640.jpg", "b_512_0_1152_640.jpg"}),
             3);
   EXPECT_EQ(GroupCount({"a.jpg", "a.aug-1-hflip.jpg", "b_jpg.rf.0c.jpg", "b_jpg.rf.1d.jpg"}), 2);
   EXPECT_EQ(GroupCount({"IMG_1.jpg", "IMG_2.jpg", "DSC_0001.jpg", "DSC_0002.jpg",

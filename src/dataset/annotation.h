@@ -30,6 +30,7 @@ struct Annotation {
   int line = 0;   // where it gives the photo's size
   cv::Size size;  // empty if it gives none
   std::string coco_id;
+  bool is_foreign = false;  // sound JSON or XML, but not labels: a camera's notes, say
   std::vector<WrittenBox> boxes;
   std::vector<Problem> problems;
 

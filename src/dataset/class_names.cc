@@ -13,10 +13,11 @@ constexpr int kMaxNumberedClasses = 1000;
 
 std::vector<std::string> ReadClassList(const fs::path& file) {
   std::vector<std::string> names = ReadLines(file);
-  // LabelMe starts its list with these two.
-  std::erase_if(names, [](const std::string& name) {
-    return name == "__ignore__" || name == "_background_";
-  });
+  // LabelMe's list starts with two that are no classes. In YOLO's, every line has its number.
+  if (!names.empty() && names.front() == "__ignore__" && file.stem() == "labels") {
+    names.erase(names.begin());
+    std::erase(names, "_background_");
+  }
   return names;
 }
 

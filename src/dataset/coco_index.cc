@@ -15,47 +15,41 @@ std::string SplitOfFile(const fs::path& file, const fs::path& root) {
   return named.empty() ? SplitOfFolder(file.parent_path().lexically_relative(root)) : named;
 }
 
-int SharedEnd(const fs::path& a, const fs::path& b) {
-  int parts = 0;
-  for (auto x = a.end(), y = b.end(); x != a.begin() && y != b.begin() && *--x == *--y;) ++parts;
-  return parts;
-}
-
-// `file_name` is relative to a folder that COCO does not record, or to one on another machine. Of
-// the photos with that name, those fit best whose path ends most alike, and then those nearest the
-// file.
-std::vector<fs::path> BestFitting(const std::vector<fs::path>& namesakes, const fs::path& file_name,
+// `file_name` is relative to a folder that COCO does not record, or to one on another machine.
+// Among namesakes, the COCO file's own name and place decide.
+std::vector<fs::path> BestFitting(const PhotoLookup& photos, const fs::path& file_name,
                                   const fs::path& coco_file, const fs::path& root) {
-  if (namesakes.size() < 2) return namesakes;
-  const auto fit = [&](const fs::path& photo) {
-    return std::tuple(
-        SharedEnd(photo, file_name),
-        SplitOfFolder(photo.parent_path().lexically_relative(root)) == SplitOfFile(coco_file, root),
-        CommonFolder(photo, coco_file).string().size(), -std::distance(photo.begin(), photo.end()));
-  };
-  const auto best = fit(std::ranges::max(namesakes, {}, fit));
+  const std::string split = SplitOfFile(coco_file, root);
   std::vector<fs::path> fitting;
-  std::ranges::copy_if(namesakes, std::back_inserter(fitting),
-                       [&](const fs::path& photo) { return fit(photo) == best; });
+  for (const int photo : photos.Candidates(file_name)) {
+    // A photo that is gone must not leave its boxes to its namesake in another split.
+    const std::string lies_in = SplitOfFolder(photos[photo].parent_path().lexically_relative(root));
+    if (split.empty() || lies_in.empty() || lies_in == split ||
+        lies_in == SplitOfFolder(file_name.parent_path()))
+      fitting.push_back(photos[photo]);
+  }
+  if (fitting.size() < 2) return fitting;
+  const auto fit = [&](const fs::path& photo) {
+    return std::tuple(coco_file.stem().string().ends_with(photo.parent_path().filename().string()),
+                      CommonFolder(photo, coco_file).string().size(),
+                      -std::distance(photo.begin(), photo.end()));
+  };
+  const auto best = fit(std::ranges::max(fitting, {}, fit));
+  std::erase_if(fitting, [&](const fs::path& photo) { return fit(photo) != best; });
   return fitting;
 }
 
 }  // namespace
 
-std::vector<fs::path> CocoIndex::Add(const fs::path& file, const std::vector<fs::path>& photos,
+std::vector<fs::path> CocoIndex::Add(const fs::path& file, const PhotoLookup& photos,
                                      const fs::path& root) {
   if (files_.contains(file)) return files_[file].photos;
   CocoFile coco = ReadCoco(file);
   File& known = files_[file] = {.categories = coco.categories};
 
-  std::unordered_map<std::string, std::vector<fs::path>> by_name;
-  if (!coco.photos.empty()) {
-    for (const fs::path& photo : photos) by_name[photo.filename()].push_back(photo);
-  }
   const std::string split = SplitOfFile(file, root);
   for (auto& [file_name, annotation] : coco.photos) {
-    const std::vector<fs::path> fitting =
-        BestFitting(by_name[file_name.filename()], file_name, file, root);
+    const std::vector<fs::path> fitting = BestFitting(photos, file_name, file, root);
     if (fitting.empty()) {
       coco.problems.push_back({Fault::kOrphan, file, annotation.line,
                                fmt::format("'{}' is not there", file_name.string())});

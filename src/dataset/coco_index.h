@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dataset/label_formats.h"
+#include "dataset/photo_lookup.h"
 
 namespace pomona {
 
@@ -13,8 +14,7 @@ namespace pomona {
 class CocoIndex {
  public:
   // Returns those of `photos` that the file lists. A file is read only the first time.
-  std::vector<fs::path> Add(const fs::path& file, const std::vector<fs::path>& photos,
-                            const fs::path& root);
+  std::vector<fs::path> Add(const fs::path& file, const PhotoLookup& photos, const fs::path& root);
 
   std::vector<Annotation> AnnotationsOf(const fs::path& photo) const;
   // By their numbers in one of the files.

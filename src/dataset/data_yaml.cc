@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "dataset/folder_names.h"
 #include "dataset/label_formats.h"
 
 namespace pomona {
@@ -106,7 +107,8 @@ DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::st
       IsGiven(yaml["path"]) ? folder / PortablePath(Text(yaml["path"], "a folder")) : folder;
 
   data.equalized = IsGiven(yaml["equalized"]) && yaml["equalized"].as<bool>();
-  for (const std::string& split : std::set<std::string>{"train", "val", "test", other_split}) {
+  for (const std::string& split :
+       std::set<std::string>{"train", "val", "test", kUnassigned, other_split}) {
     const YAML::Node written = FindSplit(yaml, split);
     if (IsGiven(written)) data.entries.push_back(ReadEntry(written, split, data.root, folder));
   }

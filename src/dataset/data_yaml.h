@@ -23,7 +23,7 @@ struct DataYaml {
   std::vector<Entry> entries;
 };
 
-// Reads the entries train, val and test, and `other_split` if it is not empty.
+// Reads the entries train, val, test and unassigned, and `other_split` if it is not empty.
 DataYaml ReadDataYaml(const fs::path& file, const std::string& other_split);
 
 // For a dataset whose photos lie in images/SPLIT.

@@ -77,7 +77,7 @@ class DatasetReader {
     Candidates candidates = layout_.coco.AnnotationsOf(photo);
     for (const fs::path& file : files_.Of(photo)) candidates.push_back(ReadAnnotation(file));
     std::erase_if(candidates, [&](const Annotation& one) {
-      return one.format != options_.format.value_or(one.format);
+      return one.is_foreign || one.format != options_.format.value_or(one.format);
     });
     // Where nothing says what YOLO's numbers mean, a format with names is worth more.
     std::ranges::stable_sort(candidates, {}, [&](const Annotation& one) {
@@ -89,7 +89,10 @@ class DatasetReader {
   }
 
   Split Resolve(const Layout::Part& part, std::vector<Candidates>& photos) {
-    Split split{.class_names = names_, .name = part.split, .equalized = layout_.equalized};
+    Split split{.class_names = names_,
+                .name = part.split,
+                .has_class_order = names_are_declared_ || !layout_.coco.ClassNames().empty(),
+                .equalized = layout_.equalized};
     if (!IsWanted(part)) return split;
     const size_t first_problem = problems_.size();
     std::vector<Problem> unlabelled;
@@ -101,7 +104,7 @@ class DatasetReader {
         ResolveSample(photos[index], sample, split);
       }
     }
-    if (unlabelled.size() == photos.size() && part.split != "unassigned") {
+    if (unlabelled.size() == photos.size() && part.split != kUnassigned) {
       problems_.push_back({Fault::kNoLabels, data_, 0,
                            fmt::format("no photo in '{}' has a label file; expected one such as {}",
                                        part.split, UsualLabelFile(part.photos.front()).string())});
@@ -155,6 +158,12 @@ class DatasetReader {
 };
 
 }  // namespace
+
+std::vector<fs::path> ImagesOf(std::span<const Sample> samples) {
+  std::vector<fs::path> images;
+  for (const Sample& sample : samples) images.push_back(sample.image);
+  return images;
+}
 
 Dataset ReadDataset(const fs::path& data, const ReadOptions& options) {
   return DatasetReader(data, options).Read();

@@ -16,11 +16,14 @@ struct Sample {
   std::string coco_id;        // if that is a COCO file
 };
 
+std::vector<fs::path> ImagesOf(std::span<const Sample> samples);
+
 struct Split {
   std::vector<std::string> class_names;
   std::vector<Sample> samples;
   std::vector<std::string> warnings;  // from LoadSplit: what was repaired or assumed
   std::string name;
+  bool has_class_order = true;               // or else the names are only sorted by the alphabet
   bool equalized = false;                    // whether the dataset's training photos are
   std::map<int64_t, int> class_of_category;  // if its labels are in COCO files
 };

@@ -11,6 +11,9 @@ namespace pomona {
 // The one split of a dataset that has not been split.
 inline constexpr const char* kAllPhotos = "all";
 
+// Photos that lie in a dataset, but in none of its splits.
+inline constexpr const char* kUnassigned = "unassigned";
+
 bool IsPhotoFolderName(const fs::path& name);
 bool IsLabelFolderName(const fs::path& name);
 

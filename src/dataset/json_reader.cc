@@ -6,6 +6,7 @@ namespace pomona {
 
 std::string_view ScalarText(JsonReader::Value& value) {
   const std::string_view token = value.raw_json_token();
+  if (token.starts_with("null")) return {};
   return token.starts_with('"') ? value.get_string().value() : Trimmed(token);
 }
 

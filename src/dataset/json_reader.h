@@ -52,8 +52,8 @@ void ForEachMember(JsonReader::Object object, const Visitor& visit) {
   }
 }
 
-// A string's content, or any other scalar as it is written. Tools disagree on which numbers and
-// identifiers are quoted.
+// A string's content, or any other scalar as it is written; empty for null. Tools disagree on which
+// numbers and identifiers are quoted.
 std::string_view ScalarText(JsonReader::Value& value);
 float JsonNumber(JsonReader::Value& value);
 

@@ -20,8 +20,10 @@ bool CouldHoldLabels(const fs::path& file) {
 
 // Lists, notes and COCO files are named after no photo either.
 bool IsOrphan(const fs::path& file) {
-  if (LowerCaseExtension(file) == ".json") {
-    return fs::file_size(file) < 64 * kMebibyte && ReadAnnotation(file).problems.empty();
+  if (LowerCaseExtension(file) != ".txt") {
+    if (fs::file_size(file) > 64 * kMebibyte) return false;
+    const Annotation annotation = ReadAnnotation(file);
+    return !annotation.is_foreign && annotation.problems.empty();
   }
   return SplitNamed(file.stem()).empty() && !LowerCase(file.stem()).starts_with("readme");
 }
@@ -122,20 +124,24 @@ LabelFiles::Folder& LabelFiles::Open(const fs::path& folder, const Layout::Part&
 }
 
 void LabelFiles::Claim(Folder& folder, const fs::path& photo, const std::string& split) {
-  auto files = folder.by_stem.find(photo.filename());  // a.png.txt, as `detect` writes beside a.txt
-  if (files == folder.by_stem.end()) files = folder.by_stem.find(photo.stem());
-  if (files == folder.by_stem.end()) return;
-  for (File& file : files->second) {
-    if (file.photo == photo) continue;
-    by_photo_[photo].push_back(file.path);
-    if (file.photo.empty()) {
-      file.photo = photo;
-      continue;
+  std::set<std::string> kinds;
+  // a.png.txt, as `detect` writes it beside a.jpg's a.txt, goes first.
+  for (const fs::path& name : {photo.filename(), photo.stem()}) {
+    const auto files = folder.by_stem.find(name);
+    if (files == folder.by_stem.end()) continue;
+    for (File& file : files->second) {
+      if (!kinds.insert(LowerCaseExtension(file.path)).second || file.photo == photo) continue;
+      by_photo_[photo].push_back(file.path);
+      if (file.photo.empty()) {
+        file.photo = photo;
+        continue;
+      }
+      const bool may_be_one_picture = file.photo.parent_path() == photo.parent_path();
+      problems_.push_back(
+          {may_be_one_picture ? Fault::kSharedLabelFile : Fault::kBadLabel, file.path, 0,
+           fmt::format("its name fits both {} and {}", file.photo.string(), photo.string()),
+           split});
     }
-    const bool may_be_one_picture = file.photo.parent_path() == photo.parent_path();
-    problems_.push_back(
-        {may_be_one_picture ? Fault::kSharedLabelFile : Fault::kBadLabel, file.path, 0,
-         fmt::format("its name fits both {} and {}", file.photo.string(), photo.string()), split});
   }
 }
 

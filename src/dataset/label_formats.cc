@@ -18,8 +18,10 @@ Annotation ReadAnnotation(const fs::path& file) {
     // XML names its own encoding.
     const std::string text =
         format == LabelFormat::kVoc ? ReadFile(file, kMaxBytes) : ReadText(file, kMaxBytes);
-    if (!Trimmed(text).empty()) parse(text, annotation);
+    if (format != LabelFormat::kYolo && Trimmed(text).empty()) throw Error("the file is empty");
+    parse(text, annotation);
   } catch (const Error& error) {
+    annotation.is_foreign = false;
     annotation.Report(Fault::kBadLabel, 0, CauseOf(error, file));
   }
   return annotation;

@@ -12,7 +12,7 @@ struct Shape {
   std::string label;
   std::string type = "polygon";  // early versions had no other, and wrote none
   std::vector<std::array<float, 2>> points;
-  std::string group = "null";
+  std::string group;
 };
 
 Shape ParseShape(JsonReader::Value& entry) {
@@ -55,7 +55,7 @@ void ParseShapes(JsonReader::Value& shapes, const JsonReader& reader, Annotation
       const Box box = BoxAround(shape);
       const auto [group, is_new] =
           box_of_group.try_emplace({shape.label, shape.group}, annotation.boxes.size());
-      if (is_new || shape.group == "null" || shape.type != "polygon") {
+      if (is_new || shape.group.empty() || shape.type != "polygon") {
         annotation.boxes.push_back({line, box, shape.label});
       } else {
         Box& whole = annotation.boxes[group->second].box;
@@ -71,11 +71,12 @@ void ParseShapes(JsonReader::Value& shapes, const JsonReader& reader, Annotation
 
 void ParseLabelMe(std::string_view text, Annotation& annotation) {
   JsonReader reader(text);
-  bool has_shapes = false;
+  annotation.is_foreign = true;
   reader.Read([&](auto& document) {
+    if (document.type() != simdjson::ondemand::json_type::object) return;
     ForEachMember(document, [&](std::string_view key, JsonReader::Value& value) {
       if (key == "shapes") {
-        has_shapes = true;
+        annotation.is_foreign = false;
         ParseShapes(value, reader, annotation);
       } else if ((key == "imageWidth" || key == "imageHeight") && !value.is_null()) {
         annotation.line = reader.LineOf(value);
@@ -84,7 +85,6 @@ void ParseLabelMe(std::string_view text, Annotation& annotation) {
       }
     });
   });
-  if (!has_shapes) throw Error("not LabelMe's JSON: it has no 'shapes'");
 }
 
 std::string FormatLabelMe(const LabelledPhoto& photo, std::span<const std::string> class_names) {

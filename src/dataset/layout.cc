@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/run_folder.h"
 #include "core/text.h"
 #include "dataset/data_yaml.h"
 #include "dataset/folder_names.h"
@@ -45,23 +46,11 @@ std::vector<fs::path> PhotosBelow(const fs::path& root) {
   return photos;
 }
 
-// Lines are paths or, in VOC's ImageSets, the names of photos in JPEGImages without an extension.
-std::vector<fs::path> PhotosInList(const fs::path& list, const fs::path& root) {
-  std::map<fs::path, fs::path> by_stem;
-  const fs::path voc_photos = list.parent_path().parent_path().parent_path() / "JPEGImages";
-  if (list.parent_path().filename() == "Main" && fs::is_directory(voc_photos)) {
-    for (const fs::path& photo : FindImages(voc_photos))
-      by_stem[photo.lexically_relative(voc_photos).replace_extension()] = photo;
-  }
-  std::vector<fs::path> photos;
-  for (const std::string& line : ReadLines(list)) {
-    const fs::path written = PortablePath(line);
-    const fs::path from_list = list.parent_path() / written;
-    photos.push_back(by_stem.contains(written)
-                         ? by_stem[written]
-                         : (fs::exists(from_list) ? from_list : root / written).lexically_normal());
-  }
-  return photos;
+// VOC's trainval counts only where it has not been divided.
+std::string SplitOfList(const fs::path& list) {
+  const bool is_undivided =
+      list.stem() == "trainval" && !fs::exists(list.parent_path() / "train.txt");
+  return is_undivided ? "train" : SplitNamed(list.stem());
 }
 
 class LayoutFinder {
@@ -91,37 +80,38 @@ class LayoutFinder {
       photos = FindImages(source);
     } else {
       chosen_by_files_.insert(split);
-      if (extension == ".txt") photos = PhotosInList(source, layout_.root);
-      if (extension == ".json") photos = layout_.coco.Add(source, AllPhotos(), layout_.root);
+      if (extension == ".txt") photos = PhotosInList(source);
+      if (extension == ".json") photos = layout_.coco.Add(source, Lookup(), layout_.root);
     }
     photos_[split].insert(photos.begin(), photos.end());
   }
 
   // With nothing else to go by: list files, then folders' names, then COCO files' names.
   void Explore() {
-    for (const fs::path& folder : {layout_.root / "ImageSets" / "Main", layout_.root}) {
-      for (const fs::path& list : FilesIn(folder, {".txt"})) {
-        if (const std::string split = SplitNamed(list.stem()); !split.empty()) Add(split, list);
-      }
-      if (HasPhotos()) return;
-    }
+    FollowLists();
+    const bool by_folders = !HasPhotos();
+    std::set<fs::path>& rest = photos_[kAllPhotos];
     for (const fs::path& photo : AllPhotos()) {
       const std::string split = SplitOfFolder(photo.parent_path().lexically_relative(layout_.root));
-      photos_[split.empty() ? kAllPhotos : split].insert(photo);
+      (by_folders && !split.empty() ? photos_[split] : rest).insert(photo);
     }
-    if (photos_.size() == 1 && photos_.contains(kAllPhotos)) {
+    if (by_folders && rest.size() == AllPhotos().size()) {
       for (const fs::path& file : CocoFiles()) {
         if (const std::string split = SplitInFileName(file); !split.empty()) Add(split, file);
       }
     }
     // What no split has taken stays visible, so that nothing is lost unseen.
-    auto rest = photos_.extract(kAllPhotos);
-    if (rest.empty()) return;
+    auto others = photos_.extract(kAllPhotos);
     for (const auto& [split, photos] : photos_) {
-      for (const fs::path& photo : photos) rest.mapped().erase(photo);
+      for (const fs::path& photo : photos) others.mapped().erase(photo);
     }
-    if (HasPhotos()) rest.key() = "unassigned";
-    photos_.insert(std::move(rest));
+    if (HasPhotos()) others.key() = kUnassigned;
+    photos_.insert(std::move(others));
+    for (const fs::path& folder : ListFolder(layout_.root)) {
+      if (!fs::is_directory(folder) || !IsRunFolder(folder) || !fs::exists(folder / "data.yaml"))
+        continue;
+      layout_.problems.push_back({Fault::kPassedOver, folder, 0, "its photos are left out"});
+    }
   }
 
   bool HasPhotos() const {
@@ -129,12 +119,8 @@ class LayoutFinder {
   }
 
   void AddCocoLabels() {
-    const std::vector<fs::path> files = CocoFiles();
-    if (files.empty()) return;
-    std::set<fs::path> known(AllPhotos().begin(), AllPhotos().end());
-    for (const auto& [split, photos] : photos_) known.insert(photos.begin(), photos.end());
-    for (const fs::path& file : files)
-      layout_.coco.Add(file, {known.begin(), known.end()}, layout_.root);
+    lookup_.reset();
+    for (const fs::path& file : CocoFiles()) layout_.coco.Add(file, Lookup(), layout_.root);
   }
 
   void StoreParts() {
@@ -154,13 +140,54 @@ class LayoutFinder {
     return *all_photos_;
   }
 
+  // Also of the photos that data.yaml has so far led to elsewhere.
+  const PhotoLookup& Lookup() {
+    if (!lookup_) {
+      std::set<fs::path> known(AllPhotos().begin(), AllPhotos().end());
+      for (const auto& [split, photos] : photos_) {
+        std::ranges::copy_if(photos, std::inserter(known, known.end()), [&](const fs::path& photo) {
+          return known.contains(photo) || fs::exists(photo);
+        });
+      }
+      lookup_.emplace(std::vector(known.begin(), known.end()));
+    }
+    return *lookup_;
+  }
+
+  // A line is a path, perhaps one from where the list was made, or in VOC a bare name.
+  std::vector<fs::path> PhotosInList(const fs::path& list) {
+    std::vector<fs::path> photos;
+    for (const std::string& line : ReadLines(list)) {
+      fs::path photo = list.parent_path() / PortablePath(line);
+      if (!fs::exists(photo)) photo = layout_.root / PortablePath(line);
+      if (!fs::exists(photo)) {
+        const std::vector<int> found = Lookup().Candidates(line);
+        if (found.size() == 1) photo = Lookup()[found[0]];
+      }
+      photos.push_back(photo.lexically_normal());
+    }
+    return photos;
+  }
+
+  void FollowLists() {
+    std::vector<fs::path> folders{layout_.root, layout_.root / "ImageSets" / "Main"};
+    for (const fs::path& year : ListFolder(layout_.root))
+      folders.push_back(year / "ImageSets" / "Main");  // VOCdevkit
+    for (const fs::path& folder : folders) {
+      for (const fs::path& list : FilesIn(folder, {".txt"})) {
+        if (const std::string split = SplitOfList(list); !split.empty()) Add(split, list);
+      }
+      if (HasPhotos()) return;
+    }
+  }
+
   // JSON files at the top, among the photos or in label folders, that are named after no photo.
   std::vector<fs::path> CocoFiles() const {
     std::set<fs::path> folders{layout_.root};
     std::set<std::string> stems;
     for (const auto& [split, photos] : photos_) {
       for (const fs::path& photo : photos) {
-        stems.insert(photo.stem());
+        stems.insert({photo.stem(), photo.filename()});
         const fs::path folder = photo.parent_path();
         if (folders.insert(folder).second && IsPhotoFolderName(folder.filename()))
           folders.insert(folder.parent_path());
@@ -184,6 +211,7 @@ class LayoutFinder {
   PhotosBySplit photos_;
   std::set<std::string> chosen_by_files_;
   std::optional<std::vector<fs::path>> all_photos_;
+  std::optional<PhotoLookup> lookup_;
 };
 
 }  // namespace

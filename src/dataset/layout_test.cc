@@ -217,6 +217,26 @@ TEST_F(Layouts, WhatIsAmbiguousIsRefused) {
   }
 }
 
+TEST_F(Layouts, ListsFromAnotherMachineAreFollowedAndLoseNoPhoto) {
+  const fs::path root = Make({{"obj/a.jpg", ""},
+                              {"obj/a.txt", std::string(kYolo)},
+                              {"obj/a.jpg.json", "{\"iso\": 100}"},
+                              {"obj/b.jpg", ""},
+                              {"train.txt", "data/obj/a.jpg"},
+                              {"obj.names", "成熟"}});
+  ExpectTheBox(LoadSplit(root, "train"));
+  EXPECT_EQ(ReadDataset(root).splits.at(1).name, "unassigned");
+}
+
+TEST_F(Layouts, AMissingPhotosBoxesDoNotGoToItsNamesake) {
+  const Dataset dataset =
+      ReadDataset(Make({{"valid/a.jpg", ""},
+                        {"valid/c.json", Coco("a.jpg")},
+                        {"annotations/train.json", Coco("a.jpg", R"("bbox": [1, 1, 9, 9])")}}));
+  ExpectTheBox(dataset.splits.at(0));
+  EXPECT_THAT(dataset.problems, ElementsAre(testing::Field(&Problem::fault, Fault::kOrphan)));
+}
+
 TEST(PhonePhotos, VocAndYoloGiveTheSameBoxes) {
   SKIP_WITHOUT_SHARED("data/phone-photos");
   const auto read = [](LabelFormat format) {

@@ -1,38 +1,31 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "dataset/dataset.h"
+#include "core/files.h"
 
 namespace pomona {
 
-// Finds the photo that a table or another program's output means by a name or a path, which may be
-// from another machine and may lack its extension.
+// Finds the photo that a file means by a name or a path, which may be from another machine and may
+// lack its extension.
 class PhotoLookup {
  public:
-  explicit PhotoLookup(std::span<const Sample> samples);
+  explicit PhotoLookup(std::vector<fs::path> photos);
 
-  // The sample whose path ends most like `written`. It throws if two do.
+  // Those whose paths end most like `written`, and do not contradict it as train/a.jpg does
+  // val/a.jpg.
+  std::vector<int> Candidates(const std::string& written) const;
+  // It throws if there are several.
   std::optional<int> Find(const std::string& written) const;
 
+  const fs::path& operator[](int photo) const { return photos_[photo]; }
+
  private:
-  static constexpr int kSeveral = -1;
-  std::unordered_map<std::string, int> by_ending_;
-  std::vector<std::string> splits_;  // as each sample's folder names it, if it does
+  std::vector<fs::path> photos_;
+  std::unordered_map<std::string, std::vector<int>> by_ending_;
 };
-
-// What a CSV file says about photos: its first column names them, and its first row names the
-// columns.
-struct PhotoTable {
-  std::vector<std::string> columns;             // after the first, in lower case
-  std::vector<std::vector<std::string>> cells;  // by sample and column; empty if it has no row
-  int foreign_rows = 0;                         // about photos that are not among the samples
-};
-
-PhotoTable ReadPhotoTable(const fs::path& file, std::span<const Sample> samples);
 
 }  // namespace pomona

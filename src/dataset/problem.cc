@@ -21,6 +21,11 @@ FaultInfo InfoOf(Fault fault) {
       return {"no-splits", kWarning, "folder that is not split", "folders that are not split",
               "Training needs photos to learn from and others to validate on. `pomona split` makes "
               "both."};
+    case Fault::kPassedOver:
+      return {"passed-over", kWarning, "dataset inside this one, passed over",
+              "datasets inside this one, passed over",
+              "Pomona wrote it, perhaps from these same photos. To take it in, delete its "
+              ".pomona-run file."};
     case Fault::kNoLabels:
       return {"no-labels", kError, "split with no labels", "splits with no labels",
               "Put each label file, named as its photo is, beside it or in a 'labels' folder "

@@ -11,6 +11,7 @@ namespace pomona {
 enum class Fault : uint8_t {
   kMissingSplit,
   kNoSplits,
+  kPassedOver,
   kNoLabels,
   kBadLabel,
   kWrongSize,

@@ -48,7 +48,7 @@ void ParseVoc(std::string_view text, Annotation& annotation) {
     return;
   }
   const pugi::xml_node root = document.child("annotation");
-  if (root.empty()) throw Error("not Pascal VOC: it has no <annotation>");
+  annotation.is_foreign = root.empty();
   // LabelImg writes zeros for a photo that it could not measure.
   const pugi::xml_node size = root.child("size");
   annotation.size = {size.child("width").text().as_int(), size.child("height").text().as_int()};

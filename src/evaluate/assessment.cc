@@ -89,7 +89,9 @@ std::vector<std::vector<int>> ScenesBySourcePhoto(const TestSet& set,
   for (const int sample : samples) by_scene.push_back(by_sample[sample]);
   Groups groups(samples.size());
   groups.JoinByKey(by_scene);
-  return groups.List();
+  // So few draws would make intervals that mean nothing, and the names may not be tiles' at all.
+  constexpr size_t kFewestGroups = 10;
+  return groups.List().size() >= kFewestGroups ? groups.List() : Groups(samples.size()).List();
 }
 
 // These need matchings of their own.

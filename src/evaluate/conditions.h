@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dataset/photo_lookup.h"
+#include "dataset/photo_table.h"
 #include "image/image.h"
 
 namespace pomona {

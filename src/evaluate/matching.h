@@ -25,7 +25,11 @@ struct MatchOptions {
   float min_area = 0;
   float max_area = std::numeric_limits<float>::infinity();
 
-  bool Covers(const Box& box) const { return box.Area() >= min_area && box.Area() <= max_area; }
+  // As in COCO, a box right on a limit counts on both sides. The slack is for labels kept as
+  // fractions.
+  bool Covers(const Box& box) const {
+    return box.Area() >= 0.9999F * min_area && box.Area() <= 1.0001F * max_area;
+  }
 };
 
 // Bit t of each mask is for the t-th threshold.

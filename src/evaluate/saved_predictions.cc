@@ -8,6 +8,8 @@
 #include "dataset/data_yaml.h"
 #include "dataset/json_reader.h"
 #include "dataset/label_formats.h"
+#include "dataset/photo_lookup.h"
+#include "evaluate/coco_results.h"
 
 namespace pomona {
 namespace {
@@ -21,7 +23,7 @@ class PredictionReader {
       : path_(path),
         set_(set),
         split_(set.Labels()),
-        lookup_(split_.samples),
+        lookup_(ImagesOf(split_.samples)),
         warnings_(warnings),
         fruits_(split_.samples.size()),
         is_listed_(split_.samples.size()) {}
@@ -107,6 +109,7 @@ class PredictionReader {
     const fs::path class_list = path_ / "classes.txt";
     const std::vector<std::string> names =
         fs::exists(class_list) ? ReadLines(class_list) : split_.class_names;
+    if (!fs::exists(class_list)) WarnOfGuessedOrder();
     for (const fs::path& file : fs::recursive_directory_iterator(path_)) {
       if (LowerCaseExtension(file) != ".txt" || file == class_list ||
           file.filename().string().starts_with('.'))
@@ -190,70 +193,22 @@ class PredictionReader {
                        Counted(absent, "photo")));
   }
 
-  // Ultralytics gives a photo's name for its id, without leading zeros if that is a number.
-  std::optional<int> FindCocoPhoto(const std::string& id, const std::string& file_name) {
-    if (by_coco_id_.empty()) {
-      for (int sample = 0; sample < std::ssize(split_.samples); ++sample) {
-        const std::string stem = split_.samples[sample].image.stem();
-        const std::string& own = split_.samples[sample].coco_id;
-        by_coco_id_[split_.class_of_category.empty()
-                        ? stem.substr(std::min(stem.find_first_not_of('0'), stem.size() - 1))
-                        : own] = sample;
-      }
-    }
-    if (!file_name.empty()) return Note(lookup_.Find(file_name), file_name);
-    const std::optional<int> named = split_.class_of_category.empty() || !by_coco_id_.contains(id)
-                                         ? lookup_.Find(id)
-                                         : std::nullopt;
-    return Note(named || !by_coco_id_.contains(id) ? named : by_coco_id_[id], id);
-  }
-
   void ReadCocoResults(std::string_view text) {
-    std::set<int> categories;
-    std::pair<std::string, std::string> last_photo;
-    std::optional<int> sample;
-    JsonReader reader(text);
-    reader.Read([&](auto& document) {
-      for (Value entry : document.get_array()) {
-        std::pair<std::string, std::string> photo;
-        Fruit fruit{{0, 0, -1, -1}, -1};
-        ForEachMember(entry, [&](std::string_view key, Value& value) {
-          if (key == "image_id") photo.first = ScalarText(value);
-          if (key == "file_name") photo.second = ScalarText(value);
-          if (key == "category_id") fruit.class_id = RoundToInt(JsonNumber(value));
-          if (key == "score") fruit.score = JsonNumber(value);
-          if (key != "bbox") return;
-          const auto [x, y, width, height] = JsonNumbers<4>(value, "[x, y, width, height]");
-          fruit.box = {x, y, x + width, y + height};
-        });
-        Check(fruit);
-        if (categories.empty() || photo != last_photo)
-          sample = FindCocoPhoto(photo.first, photo.second);
-        last_photo = std::move(photo);
-        categories.insert(fruit.class_id);
-        if (sample) fruits_[*sample].push_back(fruit);
-      }
-    });
-    if (!categories.empty()) MapCategories(categories);
+    CocoResults results = ParseCocoResults(text, split_);
+    if (!results.doubt.empty()) Warn(results.doubt);
+    if (results.counted_classes) WarnOfGuessedOrder();
+    for (auto& [name, sample, fruits] : results.photos) {
+      std::ranges::for_each(fruits, Check);
+      if (Note(sample, name)) std::ranges::copy(fruits, std::back_inserter(fruits_[*sample]));
+    }
   }
 
-  // Without a COCO file to say, some tools count classes from 0 and others from 1.
-  void MapCategories(const std::set<int>& used) {
-    const std::map<int64_t, int>& known = split_.class_of_category;
-    const int count = static_cast<int>(split_.class_names.size());
-    const int lowest = *used.begin();
-    const int highest = *used.rbegin();
-    if (std::ranges::all_of(used, [&](int id) { return known.contains(id); })) {
-      MapClasses([&](int id) { return known.at(id); });
-    } else if ((lowest == 0 && highest < count) || (lowest > 0 && highest == count)) {
-      MapClasses([&](int id) { return id - (lowest == 0 ? 0 : 1); });
-    } else {
-      throw Error(
-          "its categories, {} to {}, do not show which of the dataset's {} they are; score it "
-          "against "
-          "the COCO file that it was made for",
-          lowest, highest, Counted(count, "class", "classes"));
-    }
+  void WarnOfGuessedOrder() {
+    if (split_.has_class_order || split_.class_names.size() < 2) return;
+    Warn(
+        fmt::format("its classes are numbers, taken to mean {} in that order; to set the order, "
+                    "give the dataset a classes.txt",
+                    fmt::join(split_.class_names, ", ")));
   }
 
   const fs::path& path_;
@@ -264,7 +219,6 @@ class PredictionReader {
   std::vector<std::vector<Fruit>> fruits_;
   std::vector<bool> is_listed_;
   std::set<std::string> strangers_;
-  std::unordered_map<std::string, int> by_coco_id_;
 };
 
 void ReadAbout(const fs::path& file, Predictions& predictions) {
@@ -293,9 +247,16 @@ Predictions ReadPredictions(const fs::path& path, const TestSet& set,
   if (fs::exists(about)) ReadAbout(about, predictions);
 
   float weakest = 1;
+  float farthest = 0;
   for (const std::vector<Fruit>& fruits : predictions.fruits) {
-    if (!fruits.empty()) weakest = std::min(weakest, fruits.back().score);
+    for (const Fruit& fruit : fruits) {
+      weakest = std::min(weakest, fruit.score);
+      farthest = std::max({farthest, fruit.box.x2, fruit.box.y2});
+    }
   }
+  if (farthest == 0) warnings.push_back(path.string() + ": it holds no detections");
+  if (farthest > 0 && farthest < 2)
+    throw Error("{}: no box reaches past the second pixel; are these fractions?", path.string());
   if (weakest > 0.1F && weakest < 1) {
     warnings.push_back(fmt::format(
         "{}: no score is under {:.2f}, which lowers AP; save predictions at a confidence of 0.001",

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/stopwatch.h"
+#include "core/text.h"
 #include "core/thread_pool.h"
 #include "detect/batch.h"
 #include "evaluate/evaluator.h"
@@ -31,7 +32,14 @@ std::vector<int> MatchClasses(const std::vector<std::string>& detector_names,
 
 TestSet::TestSet(Split split, const fs::path& tags, int threads, bool estimate_light)
     : split_(std::move(split)), threads_(threads), seen_(split_.samples.size()) {
-  if (!tags.empty()) tagged_ = ConditionsFromTags(ReadPhotoTable(tags, split_.samples));
+  if (!tags.empty()) {
+    const PhotoTable table = ReadPhotoTable(tags, split_.samples);
+    tagged_ = ConditionsFromTags(table);
+    const auto untagged = std::ranges::count(table.cells, std::vector<std::string>{});
+    if (untagged > 0)
+      split_.warnings.push_back(
+          fmt::format("{}: has no row for {}", tags.string(), Counted(untagged, "photo")));
+  }
   estimates_light_ = estimate_light && !IsTagged("light");
 }
 

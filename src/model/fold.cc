@@ -77,13 +77,9 @@ void CopyNode(const Model& model, const Node& old, std::vector<int> inputs, Mode
 }  // namespace
 
 Model FoldForInference(const Model& model) {
-  Model folded{model.architecture,
-               {{}, model.graph.layers, model.graph.head},
-               {},
-               model.class_names,
-               model.input_size,
-               model.confidence,
-               model.nms_iou};
+  Model folded = model;
+  folded.graph.nodes.clear();
+  folded.weights.clear();
   std::vector<int> readers = model.graph.ReaderCounts();
   for (const int output : model.graph.LayerOutputs()) ++readers[output];
   for (const int output : model.graph.HeadOutputs()) ++readers[output];

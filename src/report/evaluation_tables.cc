@@ -84,11 +84,12 @@ Table ComparisonTable(Assessments assessments) {
 Table IntervalTable(Assessments assessments) {
   const Assessment& first = assessments.front();
   Table table{"intervals", "95% intervals", {"figure", "value", "from", "to"}};
+  const bool is_grouped = first.independent_photos < first.by_photo.photos;
   table.note = fmt::format(
-      "In percent, from {} bootstrap draws of {}; tiles and copies of one photo are drawn "
-      "together. They "
-      "show the luck of the test photos, not that of training.",
-      first.trials[0].size(), Counted(first.independent_photos, "photo"));
+      "In percent, from {} bootstrap draws of {}{}. They show the luck of the test photos, not "
+      "that of training.",
+      first.trials[0].size(), Counted(first.independent_photos, "photo"),
+      is_grouped ? ", each with all its tiles and copies" : ", taken to be unrelated");
   if (assessments.size() > 1) {
     table.header = table.header + Row{"difference", "from", "to"};
     table.note += fmt::format(

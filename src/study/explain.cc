@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <opencv2/imgproc.hpp>
+#include <set>
 
 #include "core/error.h"
 #include "evaluate/evaluator.h"
@@ -34,6 +35,8 @@ std::vector<Target> FindLayers(const Model& model, const std::vector<std::string
     if (targets.size() == before)
       throw UsageError("{} has no layer '{}'; `pomona info` lists them", model.architecture, name);
   }
+  std::set<std::string> seen;
+  std::erase_if(targets, [&](const Target& target) { return !seen.insert(target.name).second; });
   return targets;
 }
 

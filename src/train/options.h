@@ -33,6 +33,7 @@ struct TrainOptions : Augmentation {
   std::string box_loss;
   double alpha = 3;
   double class_gain = 0.1;
+  double objectness_gain = 1;
   bool autoanchor = true;
 
   double lr = 0.01;
@@ -94,6 +95,9 @@ void ForEachOption(const Visitor& visit) {
   add("alpha", &O::alpha, "The power in the alpha- losses", 1, 10);
   add("class-gain", &O::class_gain,
       "Weight of the class loss; 0 takes YOLOv5's, 0.5 x classes / 80", 0, 100);
+  add("objectness-gain", &O::objectness_gain,
+      "Weight of the objectness loss; raise it where a short run on small, sparse fruit finds none",
+      0, 1000);
   add("autoanchor", &O::autoanchor,
       "Fit new anchors if the present ones miss over 2% of the boxes");
 

@@ -151,7 +151,8 @@ at::Tensor ComputeLoss(std::span<const at::Tensor> outputs, const Targets& targe
       options.class_gain > 0 ? options.class_gain : 0.5 * static_cast<double>(classes) / 80;
   const auto area = static_cast<double>(outputs[0].size(2) * outputs[0].size(3) * head[0].stride *
                                         head[0].stride);
-  return at::stack({0.05 * (box_losses * weights).sum(), area / (640 * 640) * objectness,
+  return at::stack({0.05 * (box_losses * weights).sum(),
+                    options.objectness_gain * area / (640 * 640) * objectness,
                     class_gain * class_loss}) *
          (3.0 / static_cast<double>(levels));
 }

@@ -1,5 +1,6 @@
-#include "dataset/photo_lookup.h"
+#include "dataset/photo_table.h"
 
+#include "dataset/photo_lookup.h"
 #include "testing/testing.h"
 
 namespace pomona {
@@ -20,7 +21,9 @@ PhotoTable Read(std::string_view text) {
 }
 
 TEST(PhotoLookup, FindsAPhotoByTheEndOfAnyPath) {
-  const PhotoLookup lookup(Samples());
+  const PhotoLookup lookup(ImagesOf(Samples()));
+  EXPECT_EQ(lookup.Find("row1/a.JPG"), 0);
+  EXPECT_EQ(lookup.Find("row3/a.jpg"), std::nullopt);
   EXPECT_EQ(lookup.Find(R"(C:\elsewhere\row2\a.jpg)"), 1);
   EXPECT_EQ(lookup.Find("油茶, 1.001"), 2);
   EXPECT_EQ(lookup.Find("train/油茶, 1.001.jpg"), std::nullopt);
