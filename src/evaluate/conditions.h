@@ -17,8 +17,8 @@ struct Condition {
   std::vector<std::string> values;  // by photo
 };
 
-// Enough for EstimateLight to see a fruit's two sides.
-inline constexpr int kLightLongSide = 320;
+// Enough for EstimateLight to see a fruit's two sides, and quick to decode.
+inline constexpr int kLightLongSide = 160;
 
 // By rules of thumb: night, exposure, backlight, sidelight or natural. `labels` are in fractions.
 std::string_view EstimateLight(const Image& photo, std::span<const Label> labels);

@@ -64,12 +64,20 @@ class Evaluator {
   struct Detection {
     float score = 0;
     int scene = 0;
-    uint16_t correct = 0;
-    uint16_t ignored = 0;
+    Verdict verdict;
+  };
+  // A detection that is not simply false at some threshold.
+  struct Hit {
+    int rank = 0;
+    int scene = 0;
+    bool is_ignored = false;
   };
   struct ClassRecord {
     std::vector<int> label_scenes;
     std::vector<Detection> detections;  // best first
+    // The bootstrap summarises a thousand times, so that walks only these two.
+    std::vector<int> scenes;  // of `detections`
+    std::array<std::vector<Hit>, kThresholds> hits;
   };
 
   Accuracy SummarizeClass(const ClassRecord& record, float confidence,
@@ -77,6 +85,7 @@ class Evaluator {
   int64_t LabelCount() const;
 
   bool as_yolov5_;
+  size_t scene_count_;
   std::vector<ClassRecord> classes_;
 };
 
