@@ -34,6 +34,7 @@ enum class Fault : uint8_t {
 };
 
 struct FaultInfo {
+  Fault fault = Fault::kBadLabel;
   std::string_view code;  // for scripts
   // An error would make training or its figures wrong. A warning has a safe reading, which is used.
   bool is_error = false;

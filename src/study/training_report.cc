@@ -57,9 +57,8 @@ fs::path WriteTrainingReport(const TrainSummary& summary) {
   Page page(summary.folder, "Training of " + options.arch);
   page.AddParagraph(fmt::format(
       "The model is from epoch {} of {}, with the {} loss at --imgsz {}; args.yaml has every "
-      "option. Its epoch and "
-      "confidence were chosen on the validation photos, so the figures for those are slightly "
-      "optimistic.",
+      "option. Its epoch and confidence were chosen on the validation photos, so the figures for "
+      "those are slightly optimistic.",
       BestEpoch(summary.history).epoch, summary.history.size(), options.box_loss, options.imgsz));
   AddCurves(summary.history, page);
   AddEvaluation({&assessment, 1}, set, assess, page);
