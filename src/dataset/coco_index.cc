@@ -41,7 +41,8 @@ std::vector<fs::path> BestFitting(const PhotoLookup& photos, const fs::path& fil
 
 }  // namespace
 
-std::vector<fs::path> CocoIndex::Add(const fs::path& file, const PhotoLookup& photos,
+std::vector<fs::path> CocoIndex::Add(const fs::path& file,
+                                     const std::function<const PhotoLookup&()>& photos,
                                      const fs::path& root) {
   if (files_.contains(file)) return files_[file].photos;
   CocoFile coco = ReadCoco(file);
@@ -49,7 +50,7 @@ std::vector<fs::path> CocoIndex::Add(const fs::path& file, const PhotoLookup& ph
 
   const std::string split = SplitOfFile(file, root);
   for (auto& [file_name, annotation] : coco.photos) {
-    const std::vector<fs::path> fitting = BestFitting(photos, file_name, file, root);
+    const std::vector<fs::path> fitting = BestFitting(photos(), file_name, file, root);
     if (fitting.empty()) {
       coco.problems.push_back({Fault::kOrphan, file, annotation.line,
                                fmt::format("'{}' is not there", file_name.string())});

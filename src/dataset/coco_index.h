@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -13,8 +14,10 @@ namespace pomona {
 // The entries of a dataset's COCO files, by the photo that each is about.
 class CocoIndex {
  public:
-  // Returns those of `photos` that the file lists. A file is read only the first time.
-  std::vector<fs::path> Add(const fs::path& file, const PhotoLookup& photos, const fs::path& root);
+  // Returns the photos that the file lists. It is read only the first time. `photos` may have to
+  // search a large folder, so it is not called for JSON of another kind.
+  std::vector<fs::path> Add(const fs::path& file, const std::function<const PhotoLookup&()>& photos,
+                            const fs::path& root);
 
   std::vector<Annotation> AnnotationsOf(const fs::path& photo) const;
   // By their numbers in one of the files.

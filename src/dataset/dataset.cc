@@ -111,7 +111,7 @@ class DatasetReader {
     } else {
       problems_.insert(problems_.end(), unlabelled.begin(), unlabelled.end());
     }
-    depends_on_coco_ |= !unlabelled.empty();
+    depends_on_coco_ |= unlabelled.size() == photos.size();
     for (Problem& problem : std::span(problems_).subspan(first_problem)) problem.split = part.split;
     return split;
   }

@@ -81,7 +81,7 @@ class LayoutFinder {
     } else {
       chosen_by_files_.insert(split);
       if (extension == ".txt") photos = PhotosInList(source);
-      if (extension == ".json") photos = layout_.coco.Add(source, Lookup(), layout_.root);
+      if (extension == ".json") photos = AddCoco(source);
     }
     photos_[split].insert(photos.begin(), photos.end());
   }
@@ -120,7 +120,7 @@ class LayoutFinder {
 
   void AddCocoLabels() {
     lookup_.reset();
-    for (const fs::path& file : CocoFiles()) layout_.coco.Add(file, Lookup(), layout_.root);
+    for (const fs::path& file : CocoFiles()) AddCoco(file);
   }
 
   void StoreParts() {
@@ -152,6 +152,10 @@ class LayoutFinder {
       lookup_.emplace(std::vector(known.begin(), known.end()));
     }
     return *lookup_;
+  }
+
+  std::vector<fs::path> AddCoco(const fs::path& file) {
+    return layout_.coco.Add(file, std::bind_front(&LayoutFinder::Lookup, this), layout_.root);
   }
 
   // A line is a path, perhaps one from where the list was made, or in VOC a bare name.

@@ -237,6 +237,14 @@ TEST_F(Layouts, AMissingPhotosBoxesDoNotGoToItsNamesake) {
   EXPECT_THAT(dataset.problems, ElementsAre(testing::Field(&Problem::fault, Fault::kOrphan)));
 }
 
+TEST_F(Layouts, ABrokenExportThatNothingNeedsIsNoFault) {
+  const fs::path root = Make({{"a.jpg", ""},
+                              {"a.xml", Voc()},
+                              {"b.jpg", ""},
+                              {"old.json", R"({"images": [{"file_name": )"}});
+  EXPECT_THAT(LoadSplit(root, "").warnings, ElementsAre(HasSubstr("no label file")));
+}
+
 TEST(PhonePhotos, VocAndYoloGiveTheSameBoxes) {
   SKIP_WITHOUT_SHARED("data/phone-photos");
   const auto read = [](LabelFormat format) {
