@@ -1,13 +1,14 @@
-"""Times Pomona's engine beside OpenVINO and ONNX Runtime: FP32, batch 1, the network alone.
+"""Times Pomona's engine beside OpenVINO, ONNX Runtime and ncnn: batch 1, the network alone.
 
 The peers get the easier job. Their graph has a fixed size and stops at the heads' raw outputs, and
-their input is ready in floats, while Pomona's time includes converting it from bytes.
+their input is ready in whichever form suits them, while Pomona's time includes reading the picture.
 """
 
 import argparse
 import json
 import multiprocessing
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -17,112 +18,175 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx.utils
+import peer_accuracy
+import peer_engines
+from peer_engines import Size
 
-WARMUP_RUNS = 5
-Inference = Callable[[Any], object]
-
-
-def load_openvino(model: Path, threads: int) -> Inference:
-    import openvino
-
-    # Left to itself, OpenVINO computes in BF16 on CPUs that have it.
-    config = {
-        "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_NUM_THREADS": threads,
-        "INFERENCE_PRECISION_HINT": "f32",
-    }
-    request = openvino.Core().compile_model(model, "CPU", config).create_infer_request()
-    return lambda image: request.infer([image], share_inputs=True, share_outputs=True)
+WARMUP_RUNS = 3
+CALIBRATION_PHOTOS = 48  # as `pomona quantize` takes
 
 
-def load_onnxruntime(model: Path, threads: int) -> Inference:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    return lambda image: session.run(None, {"images": image})
+def pomona(args: argparse.Namespace, *words: object) -> Any:
+    command = [str(word) for word in (args.pomona, *words, "--json")]
+    return json.loads(subprocess.check_output(command))
 
 
-PEERS = {"openvino": load_openvino, "onnxruntime": load_onnxruntime}
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
+    """In a process of its own, so that no engine's idle threads slow another."""
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        return process.apply(function, arguments)
 
 
-def time_peer(peer: str, model: Path, args: argparse.Namespace) -> float:
-    infer = PEERS[peer](model, args.threads)
-    image = np.random.default_rng(0).random((1, 3, args.imgsz[0], args.imgsz[-1]), np.float32)
-    times = []
-    for _ in range(WARMUP_RUNS + args.runs):
-        start = time.perf_counter()
-        infer(image)
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[WARMUP_RUNS:])
+def time_peer(peer: str, network: Path, size: Size, threads: int, runs: int) -> float:
+    medians = []
+    for infer, image in peer_engines.load(peer, network, size, threads):
+        times = []
+        for _ in range(WARMUP_RUNS + runs):
+            start = time.perf_counter()
+            infer(image)
+            times.append(1000 * (time.perf_counter() - start))
+        medians.append(statistics.median(times[WARMUP_RUNS:]))
+    return min(medians)
 
 
-def pomona(args: argparse.Namespace, command: str, model: str, *options: object) -> Any:
-    words = [args.pomona, command, "--model", model, "--json", "--imgsz", *args.imgsz, *options]
-    return json.loads(subprocess.check_output([str(word) for word in words]))
-
-
-def export_network(args: argparse.Namespace, model: str, folder: Path) -> Path:
-    path = folder / "network.onnx"
-    pomona(args, "export", model, "--out", path)
-    nodes = onnx.load(path).graph.node
+def export_heads(args: argparse.Namespace, model: str, path: Path, *options: object) -> Path:
+    whole = path.with_name("whole.onnx")
+    pomona(args, "export", "--model", model, "--out", whole, "--overwrite", *options)
+    nodes = onnx.load(whole).graph.node
     head_count = len(nodes[-1].input)  # the last node joins the heads' decoded rows
     heads = [node.output[0] for node in nodes if node.op_type == "Conv"][-head_count:]
-    onnx.utils.extract_model(path, folder / "heads.onnx", ["images"], heads)
-    return folder / "heads.onnx"
+    onnx.utils.extract_model(whole, path, ["images"], heads)
+    return path
 
 
-def compare(args: argparse.Namespace, model: str) -> dict[str, float]:
-    """Takes turns, each in a process of its own, so that no engine's idle threads slow another."""
-    times: dict[str, list[float]] = {engine: [] for engine in ["pomona", *PEERS]}
-    options = ["--threads", args.threads, "--runs", args.runs, "--isa", args.isa]
-    with tempfile.TemporaryDirectory() as folder:
-        network = export_network(args, model, Path(folder))
-        for _ in range(args.rounds):
-            times["pomona"].append(pomona(args, "bench", model, *options)["network_ms"])
-            for peer in PEERS:
-                with multiprocessing.get_context("spawn").Pool(1) as process:
-                    times[peer].append(process.apply(time_peer, (peer, network, args)))
+def prepare_fp32(args: argparse.Namespace, model: str, size: Size, folder: Path) -> dict[str, Any]:
+    network = export_heads(args, model, folder / "at{}x{}.onnx".format(*size), "--imgsz", *size)
+    files: dict[str, Any] = {"pomona": model} | dict.fromkeys(args.peers, network)
+    if "ncnn" in files:
+        files["ncnn"] = peer_engines.convert_for_ncnn(network, size)
+    return files
+
+
+def quantize_peer(peer: str, network: Path, data: Path, info: Any, out: Path) -> None:
+    """Also writes its detections on the validation photos beside `out`."""
+    side = info["imgsz"]
+    photos = peer_accuracy.photos_of(data, "train")
+    spread = photos[:: max(1, len(photos) // CALIBRATION_PHOTOS)][:CALIBRATION_PHOTOS]
+    pictures = [peer_accuracy.read_square(photo, side)[0] for photo in spread]
+    getattr(peer_engines, f"quantize_{peer}")(network, pictures, out)
+    infer, _ = peer_engines.load(peer, out, (side, side), threads=0)[0]
+    val = peer_accuracy.photos_of(data, "val")
+    peer_accuracy.save_detections(infer, info, val, out.with_suffix(".jsonl"))
+
+
+def prepare_int8(args: argparse.Namespace, model: str, data: Path, folder: Path) -> dict[str, Any]:
+    """Each engine's own quantiser's model. Those that the folder has already are kept."""
+    files = {"pomona": folder / "pomona.safetensors"}
+    if not files["pomona"].exists():
+        pomona(args, "quantize", "--model", model, "--data", data, "--out", files["pomona"])
+    for peer in ("openvino", "onnxruntime"):
+        files[peer] = folder / (peer + (".xml" if peer == "openvino" else ".onnx"))
+        if not files[peer].with_suffix(".jsonl").exists():
+            network = export_heads(args, model, folder / "any_size.onnx")
+            apart(quantize_peer, peer, network, data, pomona(args, "info", model), files[peer])
+    return files
+
+
+def accuracy_row(args: argparse.Namespace, model: str, data: Path, files: dict[str, Any]) -> str:
+    sources = [("--model", model), ("--model", files["pomona"])]
+    sources += [("--predictions", files[peer].with_suffix(".jsonl")) for peer in args.peers]
+    scores = [pomona(args, "eval", "--brief", "--data", data, *source)["ap"] for source in sources]
+    return " | ".join(f"{100 * score:.1f}" for score in scores)
+
+
+def compare(args: argparse.Namespace, files: dict[str, Any], size: Size) -> dict[str, float]:
+    times: dict[str, list[float]] = {name: [] for name in ("pomona", *args.peers) if files[name]}
+    options = ["--imgsz", *size, "--threads", args.threads, "--runs", args.runs, "--isa", args.isa]
+    for _ in range(args.rounds):
+        for engine, values in times.items():
+            if engine == "pomona":
+                values.append(
+                    pomona(args, "bench", "--model", files[engine], *options)["network_ms"]
+                )
+            else:
+                # OpenVINO can also run ONNX Runtime's quantised model, and is often faster on it.
+                shared = engine == "openvino" and args.int8
+                networks = [files[engine], *([files["onnxruntime"]] if shared else [])]
+                turns = [(engine, network, size, args.threads, args.runs) for network in networks]
+                values.append(min(apart(time_peer, *turn) for turn in turns))
     return {engine: statistics.median(values) for engine, values in times.items()}
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--pomona", required=True, help=argparse.SUPPRESS)
     parser.add_argument(
         "models",
         nargs="*",
         default=["yolov5-n", "yolov5-s", "cfruit-s", "persimmon-s"],
-        help="architectures or model files",
+        help="architectures or float model files",
     )
+    parser.add_argument(
+        "--int8", type=Path, nargs="+", metavar="DATA", help="quantise, with each model's data.yaml"
+    )
+    parser.add_argument("--accuracy", action="store_true", help="with --int8, give AP50:95 too")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the quantised models")
     parser.add_argument("--imgsz", type=int, nargs="+", default=[640], help="side, or H W")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5, help="turns for each engine")
     parser.add_argument("--runs", type=int, default=20, help="timed runs in each turn")
+    everyone = ["openvino", "onnxruntime", "ncnn"]
+    parser.add_argument("--peers", nargs="+", choices=everyone, default=everyone)
     parser.add_argument(
         "--isa",
         choices=["auto", "avx2"],
         default="auto",
-        help="avx2 holds Pomona and OpenVINO to it; ONNX Runtime has no such switch",
+        help="avx2 holds Pomona and OpenVINO to it; the other peers have no such switch",
     )
     args = parser.parse_args()
+    if args.int8 and len(args.int8) != len(args.models):
+        parser.error("--int8 needs one dataset for each model")
     if args.isa == "avx2":
         os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
-        del PEERS["onnxruntime"]
+        args.peers = ["openvino"]
+    if args.int8 and "ncnn" in args.peers:
+        args.peers.remove("ncnn")  # its Python package has no quantiser
+    return args
 
-    names = [f"{peer} {version(peer)}" for peer in PEERS]
-    print(f"Median ms at {args.imgsz[-1]}x{args.imgsz[0]}, threads: {args.threads}\n")
-    print("| model | pomona |", " | ".join(names), "| faster peer / pomona |")
-    print("|---" * (len(names) + 3) + "|")
-    for model in args.models:
-        times = compare(args, model)
-        lead = min(times[peer] for peer in PEERS) / times["pomona"]
-        cells = " | ".join(f"{ms:.1f}" for ms in times.values())
-        print(f"| {model} | {cells} | {lead:.2f} |", flush=True)
+
+def report(args: argparse.Namespace, work: Path) -> None:
+    size = (args.imgsz[0], args.imgsz[-1])
+    columns = ["model", "pomona", *(f"{peer} {version(peer)}" for peer in args.peers), "lead"]
+    if args.accuracy:
+        columns += [f"AP, {name}" for name in ("float", "pomona", *args.peers)]
+    precision = "INT8" if args.int8 else "FP32"
+    print(f"{precision}, median ms at {size[1]}x{size[0]}, threads: {args.threads}\n")
+    print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    leads = []
+    for index, model in enumerate(args.models):
+        folder = work / re.sub(r"\W", "_", model)
+        folder.mkdir(parents=True, exist_ok=True)
+        if args.int8:
+            files = prepare_int8(args, model, args.int8[index], folder)
+        else:
+            files = prepare_fp32(args, model, size, folder)
+        times = compare(args, files, size)
+        leads.append(
+            min(ms for engine, ms in times.items() if engine != "pomona") / times["pomona"]
+        )
+        cells = [
+            f"{times[engine]:.1f}" if engine in times else "cannot run it"
+            for engine in ("pomona", *args.peers)
+        ]
+        cells.append(f"{leads[-1]:.2f}")
+        if args.accuracy and args.int8:
+            cells.append(accuracy_row(args, model, args.int8[index], files))
+        print(f"| {model} | {' | '.join(cells)} |", flush=True)
+    print(f"\nGeometric mean of the leads: {statistics.geometric_mean(leads):.2f}")
 
 
 if __name__ == "__main__":
-    main()
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        report(arguments, arguments.keep or Path(scratch))

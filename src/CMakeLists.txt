@@ -26,6 +26,7 @@ pomona_library(interchange interchange pomona_model pomona_image PkgConfig::libz
 pomona_library(engine engine pomona_model pomona_image PkgConfig::libhwy)
 pomona_library(detect detect pomona_engine pomona_dataset)
 pomona_library(evaluate evaluate pomona_detect pomona_curate)
+pomona_library(quantize quantize pomona_evaluate Eigen3::Eigen)
 pomona_library(report report pomona_evaluate PkgConfig::protobuf)
 pomona_library(train train pomona_evaluate pomona_interchange ${CMAKE_DL_LIBS})
 pomona_library(study study pomona_train pomona_report)
@@ -40,7 +41,7 @@ target_include_directories(pomona_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gen
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(pomona ${cli_sources})
-target_link_libraries(pomona PRIVATE pomona_study CLI11::CLI11)
+target_link_libraries(pomona PRIVATE pomona_study pomona_quantize CLI11::CLI11)
 target_compile_definitions(pomona PRIVATE POMONA_VERSION="${PROJECT_VERSION}")
 
 if(POMONA_TORCH_DIR)

@@ -25,7 +25,17 @@ def launch():
             Path(f"rank{rank}").mkdir(exist_ok=True)
             started.append(
                 subprocess.Popen(
-                    [POMONA, "train", "--device", "cpu", "--threads", "1", *map(str, options)],
+                    [
+                        POMONA,
+                        "train",
+                        "--device",
+                        "cpu",
+                        "--threads",
+                        "1",
+                        "--quantize",
+                        "false",
+                        *map(str, options),
+                    ],
                     cwd=f"rank{rank}",
                     env=os.environ | {name: str(value) for name, value in place.items()},
                     stdout=subprocess.DEVNULL,
@@ -58,7 +68,9 @@ def test_two_ranks_learn_what_one_does_at_twice_the_batch(launch, data, model):
     assert first == second
     assert list(Path("rank1").iterdir()) == []
     together = pomona_json("eval", "--model", "rank0/run/best.safetensors", "--data", data)[0]
-    alone = pomona_json("train", *options, "--batch", 16, "--device", "cpu")[0]
+    alone = pomona_json("train", *options, "--batch", 16, "--device", "cpu", "--quantize", "false")[
+        0
+    ]
     assert together["ap50"] > 0.5
     assert together["ap"] == pytest.approx(alone["ap"], abs=0.04)
 

@@ -12,7 +12,7 @@ import onnx
 import pytest
 from program import POMONA, fruits_in, pomona_json, run_pomona, shared
 
-QUICK = ["--imgsz", 64, "--crops", "false", "--batch", 32, "--device", "cpu"]
+QUICK = ["--imgsz", 64, "--crops", "false", "--batch", 32, "--device", "cpu", "--quantize", "false"]
 
 
 def test_the_demo_learns_both_classes(demo, model, data):
@@ -92,7 +92,18 @@ def test_a_bad_label_stops_training_before_anything_is_written(data):
 
 
 def test_small_fruit_train_on_crops_and_are_detected_at_that_scale(data, model):
-    options = ["--data", data, "--weights", model, "--imgsz", 96, "--epochs", 3]
+    options = [
+        "--data",
+        data,
+        "--weights",
+        model,
+        "--imgsz",
+        96,
+        "--epochs",
+        3,
+        "--quantize",
+        "false",
+    ]
     summary = pomona_json("train", *options)[0]
     assert pomona_json("info", summary["model"])[0]["imgsz"] == 160
     assert summary["ap50"] > 0.4

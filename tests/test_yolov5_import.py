@@ -59,6 +59,6 @@ def test_a_damaged_checkpoint_is_refused():
 )
 def test_real_weights_carry_into_every_family(architecture, loaded, data):
     options = ["--weights", shared("weights/yolov5n.pt"), "--imgsz", 64, "--epochs", 1]
-    options += ["--crops", "false"]
+    options += ["--crops", "false", "--quantize", "false"]
     result = run_pomona("train", "--data", data, "--arch", architecture, *options)
     assert f"loaded {loaded} tensors" in result.stderr

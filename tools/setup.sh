@@ -56,8 +56,8 @@ need_libtorch() {
 # build TARGET... [-DOPTION=VALUE]... It is silent when there is nothing to do.
 build() {
   need_packages ccache clang-19 cmake fonts-dejavu-core fonts-droid-fallback gnuplot-nox \
-    libcli11-dev libcsv-dev libexif-dev libfmt-dev libfontconfig-dev libfreetype-dev libheif-dev \
-    libhwy-dev libjpeg-dev libonnx-dev libopencv-flann-dev libopencv-imgproc-dev libprotobuf-dev \
+    libcli11-dev libcsv-dev libeigen3-dev libexif-dev libfmt-dev libfontconfig-dev libfreetype-dev \
+    libheif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-flann-dev libopencv-imgproc-dev libprotobuf-dev \
     libpugixml-dev libsimdjson-dev libspng-dev libutfcpp-dev libxxhash-dev libyaml-cpp-dev \
     libzip-dev ninja-build nlohmann-json3-dev pkgconf
   local word targets=() options=() stale=

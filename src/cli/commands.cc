@@ -70,20 +70,36 @@ std::vector<std::string> ShortNames(const std::vector<std::string>& files) {
   return names;
 }
 
+void OutputFile::AddTo(CLI::App& command, const std::string& help) {
+  command.add_option("--out", path, help)->required();
+  command.add_flag("--overwrite", overwrite, "Replace the file if it exists");
+}
+
+void OutputFile::Check(std::string_view extension) const {
+  if (LowerCaseExtension(path) != extension) throw UsageError("--out must end in {}", extension);
+  if (fs::exists(path) && !overwrite)
+    throw Error("{}: already exists; choose another name, or add --overwrite", path);
+}
+
 void DeviceChoice::AddTo(CLI::App& command) {
   command.add_option("--device", device, "cpu, cuda or cuda:N")
       ->check([](const std::string& name) {
         return IsDeviceName(name) ? "" : name + " is not cpu, cuda or cuda:N";
       })
       ->capture_default_str();
-  command.add_option("--precision", precision, "Number format; fp16 needs a GPU")
-      ->check(CLI::IsMember({"fp32", "fp16"}))
-      ->capture_default_str();
+  command
+      .add_option("--precision", precision,
+                  "Number format, by default the model's; fp16 needs a GPU")
+      ->check(CLI::IsMember({"fp32", "fp16", "int8"}));
 }
 
 std::shared_ptr<const Backend> DeviceChoice::Open(const Model& model) const {
+  if (precision == "int8" && !model.graph.IsQuantized())
+    throw UsageError("--precision int8 needs a model from `pomona quantize`");
+  if (device != "cpu") RequireFloats(model, "use a GPU for");
+  if (precision.starts_with("fp")) RequireFloats(model, "use --precision " + precision + " for");
   if (device != "cpu") return LoadTorchModule().make_backend(model, device, precision == "fp16");
-  if (precision != "fp32") throw UsageError("--precision {} needs --device cuda", precision);
+  if (precision == "fp16") throw UsageError("--precision fp16 needs --device cuda");
   return nullptr;
 }
 
@@ -116,9 +132,15 @@ void AddDetectOptions(CLI::App& command, DetectOptions& options) {
       ->check(CLI::Range(32, kMaxInputSide));
 }
 
+void AddTileOption(CLI::App& command, DetectOptions& options) {
+  command.add_flag("--tile", options.tile,
+                   "Look at large photos in overlapping tiles, at full resolution or at --imgsz");
+}
+
 void DetectorChoice::AddTo(CLI::App& command) {
   command.add_option("--model", model, "A Pomona model or a YOLOv5 .pt")->required();
   AddDetectOptions(command, options);
+  AddTileOption(command, options);
   device.AddTo(command);
 }
 

@@ -30,6 +30,7 @@ Action DefineEval(CLI::App& command);
 Action DefineExplain(CLI::App& command);
 Action DefineExport(CLI::App& command);
 Action DefineInfo(CLI::App& command);
+Action DefineQuantize(CLI::App& command);
 Action DefineSplit(CLI::App& command);
 Action DefineTrain(CLI::App& command);
 
@@ -39,6 +40,7 @@ void AddThreadsOption(CLI::App& command, int& threads);
 void AddDataOption(CLI::App& command, std::string& data);
 void AddOutOption(CLI::App& command, std::string& out, std::string_view content);
 void AddDetectOptions(CLI::App& command, DetectOptions& options);
+void AddTileOption(CLI::App& command, DetectOptions& options);
 
 // Calls `write` for `folder` or, if that is empty, a new one under runs/. With --json and no --out,
 // a command is a filter and leaves nothing behind.
@@ -50,9 +52,19 @@ void AnnounceReport(const fs::path& page);
 // differ.
 std::vector<std::string> ShortNames(const std::vector<std::string>& files);
 
+// --out for a command that writes one file.
+struct OutputFile {
+  std::string path;
+  bool overwrite = false;
+
+  void AddTo(CLI::App& command, const std::string& help);
+  // Throws unless it has this extension, and may be written.
+  void Check(std::string_view extension) const;
+};
+
 struct DeviceChoice {
   std::string device = "cpu";
-  std::string precision = "fp32";
+  std::string precision;  // by default the model's
 
   void AddTo(CLI::App& command);
   // Null for the CPU engine.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cli/console.h"
+#include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/run_folder.h"
 #include "core/text.h"
@@ -40,6 +41,19 @@ std::string Tally(const PhotoResult& result, const std::vector<std::string>& cla
   return fmt::format("{}: {}\n", result.photo.source.string(), fmt::join(parts, ", "));
 }
 
+// Training zooms out by half, so a model knows its fruit down to there.
+bool WarnOfShrinking(const Model& model, const PhotoResult& result) {
+  const double extra = ExtraShrinking(model, result.size);
+  if (extra <= 2) return false;
+  PrintWarning(
+      fmt::format("{} is shrunk {:.1f} times{}, so small fruit may be missed. `--tile --imgsz {}` "
+                  "looks at the scale of training; `--imgsz {}` silences this",
+                  result.photo.source.string(), extra,
+                  model.photo_side > 0 ? " more than the model's training photos were" : "",
+                  std::min(RoundToInt(extra * model.input_size), kMaxInputSide), model.input_size));
+  return true;
+}
+
 }  // namespace
 
 int RunDetect(const DetectArguments& arguments) {
@@ -61,18 +75,25 @@ int RunDetect(const DetectArguments& arguments) {
   }
 
   const int count = static_cast<int>(list.photos.size());
+  const bool draws = files && FormatsOf(arguments).images;
+  bool scale_is_settled = arguments.detector.options.tile || arguments.detector.options.input_size;
   int done = 0;
   ProgressBar progress;
   RunBatch(detector, count, arguments.threads, [&](int index, Runner& runner) -> Report {
-    Image photo;
+    Photo photo;
+    Image canvas;
     try {
-      photo = ReadImage(list.photos[index].source);
+      const fs::path& source = list.photos[index].source;
+      photo = ReadPhoto(source, detector.DecodeSide());
+      // The fruit must not depend on what is saved, so a full picture is decoded apart.
+      if (draws) canvas = photo.pixels.size() == photo.size ? photo.pixels : ReadImage(source);
     } catch (const Error& error) {
       return [error] { PrintError(error.what()); };
     }
-    PhotoResult result{list.photos[index], photo.size(), detector.Detect(photo, runner)};
-    if (files) files->WritePhotoFiles(result, photo);
+    PhotoResult result{list.photos[index], photo.size, detector.Detect(photo, runner)};
+    if (files) files->WritePhotoFiles(result, canvas);
     return [&, index, result = std::move(result)] {
+      if (!scale_is_settled) scale_is_settled = WarnOfShrinking(model, result);
       if (files) files->AppendRecords(result);
       PrintResult(arguments.json ? JsonLine(result, model.class_names)
                                  : Tally(result, model.class_names));

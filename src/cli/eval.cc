@@ -104,6 +104,7 @@ Action DefineEval(CLI::App& command) {
                   "For the tables, with commas between: the models', then the predictions'")
       ->delimiter(',');
   AddDetectOptions(command, arguments->detect);
+  AddTileOption(command, arguments->detect);
   arguments->device.AddTo(command);
   command.add_option("--tags", arguments->tags,
                      "A CSV file: a column of photos, then one for each condition, such as light");

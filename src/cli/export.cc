@@ -1,8 +1,9 @@
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "core/error.h"
 #include "core/files.h"
 #include "interchange/onnx_export.h"
 
@@ -12,8 +13,7 @@ namespace {
 struct ExportArguments {
   ModelChoice model;
   SizeChoice size;
-  std::string out;
-  bool overwrite = false;
+  OutputFile out;
   bool json = false;
 };
 
@@ -25,22 +25,19 @@ Json ToJson(const std::vector<OnnxBuilder::Extent>& shape) {
 }
 
 int RunExport(const ExportArguments& arguments) {
-  if (LowerCaseExtension(arguments.out) != ".onnx") throw UsageError("--out must end in .onnx");
-  if (fs::exists(arguments.out) && !arguments.overwrite) {
-    throw Error("{}: already exists; choose another name, or add --overwrite", arguments.out);
-  }
+  arguments.out.Check(".onnx");
   const cv::Size size = arguments.size.Or(0);
   const OnnxExport onnx = ExportOnnx(arguments.model.Load(), {size.height, size.width});
-  WriteFileDurably(arguments.out, onnx.bytes);
+  WriteFileDurably(arguments.out.path, onnx.bytes);
   const Json input = ToJson(onnx.input_shape);
   const Json output = ToJson(onnx.output_shape);
   if (arguments.json) {
-    PrintJson({{"path", arguments.out},
+    PrintJson({{"path", arguments.out.path},
                {"opset", kOnnxOpset},
                {"input_shape", input},
                {"output_shape", output}});
   } else {
-    PrintResult(fmt::format("{}: opset {}, images {}, output0 {}\n", arguments.out, kOnnxOpset,
+    PrintResult(fmt::format("{}: opset {}, images {}, output0 {}\n", arguments.out.path, kOnnxOpset,
                             input.dump(), output.dump()));
   }
   return kSuccess;
@@ -51,10 +48,9 @@ int RunExport(const ExportArguments& arguments) {
 Action DefineExport(CLI::App& command) {
   const auto arguments = std::make_shared<ExportArguments>();
   arguments->model.AddTo(command, "--model");
-  command.add_option("--out", arguments->out, "The .onnx file to write")->required();
+  arguments->out.AddTo(command, "The .onnx file to write");
   arguments->size.AddTo(command,
                         "Fix the input's side, or its height and width; by default any size runs");
-  command.add_flag("--overwrite", arguments->overwrite, "Replace the file if it exists");
   AddJsonFlag(command, arguments->json);
   return [arguments] { return RunExport(*arguments); };
 }

@@ -60,6 +60,7 @@ int RunInfo(const InfoArguments& arguments) {
                {"confidence", Brief(model.confidence)},
                {"iou", Brief(model.nms_iou)},
                {"equalize", model.equalize},
+               {"precision", model.graph.IsQuantized() ? "int8" : "fp32"},
                {"heads", DescribeHeads(model.graph)},
                {"layers", layers}});
     return kSuccess;
@@ -85,6 +86,7 @@ int RunInfo(const InfoArguments& arguments) {
       model.architecture, CountParameters(model.graph), gigaflops, size.width, size.height,
       fmt::join(model.class_names, ", "), model.confidence, model.nms_iou);
   if (model.equalize) text += "equalises each photo's histogram first\n";
+  if (model.graph.IsQuantized()) text += "quantised to INT8\n";
   PrintResult(text);
   return kSuccess;
 }

@@ -4,8 +4,11 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/quantize.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "interchange/load_model.h"
+#include "model/model_file.h"
 #include "study/training_report.h"
 
 namespace pomona {
@@ -16,6 +19,24 @@ TrainSummary TrainOrResume(const TrainArguments& arguments) {
   const TrainObserver observer = ConsoleObserver(progress);
   if (!arguments.resume) return Train(OptionsFrom(arguments.settings), arguments.out, observer);
   return Resume(*arguments.resume, arguments.settings, observer);
+}
+
+// Writes the INT8 model beside the float one, if it keeps its accuracy.
+Json QuantizeBest(const TrainSummary& run, bool json) {
+  const fs::path file = run.folder / kInt8ModelName;
+  PrintNote("quantising to INT8");
+  const QuantizeSummary summary =
+      QuantizeAndCheck(LoadModel(run.folder / kBestModelName),
+                       {.data = run.options.data, .threads = run.options.threads});
+  if (!summary.keeps_accuracy) {
+    PrintWarning(
+        fmt::format("no INT8 model, as it loses too much: {}; `pomona quantize` writes it anyway",
+                    Describe(summary)));
+    return ToJson(summary, {});
+  }
+  SaveModel(file, summary.model);
+  if (!json) PrintResult(fmt::format("{}: {}\n", file.string(), Describe(summary)));
+  return ToJson(summary, file);
 }
 
 }  // namespace
@@ -66,6 +87,12 @@ int RunTrain(const TrainArguments& arguments) {
   if (summary.rank > 0) return kSuccess;
   const EpochRecord& best = BestEpoch(summary.history);
   const std::string model = summary.folder / kBestModelName;
+  if (!arguments.json) {
+    PrintResult(fmt::format("{}: AP50 {:.1f}, AP50:95 {:.1f}, from epoch {} of {}{}\n", model,
+                            100 * best.ap50, 100 * best.ap, best.epoch, summary.history.size(),
+                            summary.stopped_early ? " (stopped early)" : ""));
+  }
+  const Json int8 = arguments.quantize ? QuantizeBest(summary, arguments.json) : Json();
   if (arguments.json) {
     PrintJson({{"out", summary.folder.string()},
                {"model", model},
@@ -79,11 +106,8 @@ int RunTrain(const TrainArguments& arguments) {
                {"f1", best.f1},
                {"confidence", Brief(static_cast<float>(best.confidence))},
                {"skipped", summary.unreadable_photos},
+               {"int8", int8},
                {"seconds", stopwatch.Seconds()}});
-  } else {
-    PrintResult(fmt::format("{}: AP50 {:.1f}, AP50:95 {:.1f}, from epoch {} of {}{}\n", model,
-                            100 * best.ap50, 100 * best.ap, best.epoch, summary.history.size(),
-                            summary.stopped_early ? " (stopped early)" : ""));
   }
   if (arguments.report) AnnounceReport(WriteTrainingReport(summary));
   if (summary.unreadable_photos == 0) return kSuccess;
@@ -99,6 +123,10 @@ Action DefineTrain(CLI::App& command) {
   command.add_option("--resume", arguments->resume, "Carry on the run in this folder")
       ->excludes(out);
   command.add_option("--report", arguments->report, "End by writing report.html")
+      ->default_str("true");
+  command
+      .add_option("--quantize", arguments->quantize,
+                  "End by writing best-int8.safetensors, if it keeps its accuracy")
       ->default_str("true");
   AddJsonFlag(command, arguments->json);
   AddTrainingOptions(command, arguments->settings);

@@ -15,6 +15,7 @@ struct TrainArguments {
   std::optional<std::string> resume;
   bool json = false;
   bool report = true;
+  bool quantize = true;
 };
 
 int RunTrain(const TrainArguments& arguments);

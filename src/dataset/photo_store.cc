@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "core/arithmetic.h"
 #include "core/error.h"
 #include "image/image_file.h"
 #include "image/letterbox.h"
@@ -28,9 +29,11 @@ PhotoStore::PhotoStore(const std::vector<Sample>& samples, int long_side, size_t
   pool.ParallelFor(Count(), [&](int index, int /*thread*/) {
     try {
       const Sample& sample = samples[index];
-      const Image photo = ResizeLongSide(ReadImage(sample.image), long_side);
+      const auto file = ReadPhoto(sample.image, long_side);
+      const Image photo = ResizeLongSide(file.pixels, long_side);
       Entry& entry = entries_[index];
-      entry = {sample.image, LabelsInPixels(sample.labels, photo.size()), photo.size()};
+      entry = {sample.image, LabelsInPixels(sample.labels, photo.size()), photo.size(),
+               std::max(file.size.width, file.size.height)};
       if (claim_memory(BytesOf(photo).size())) {
         entry.cached = photo;
       } else {
@@ -47,10 +50,17 @@ PhotoStore::PhotoStore(const std::vector<Sample>& samples, int long_side, size_t
 Image PhotoStore::Photo(int index) const {
   const Entry& entry = entries_[index];
   if (!entry.cached.empty()) return entry.cached;
-  if (!entry.scratch_offset) return ResizeLongSide(ReadImage(entry.path), long_side_);
+  if (!entry.scratch_offset)
+    return ResizeLongSide(ReadPhoto(entry.path, long_side_).pixels, long_side_);
   Image photo(entry.size);
   scratch_->Read(*entry.scratch_offset, BytesOf(photo));
   return photo;
+}
+
+int PhotoStore::MedianFileSide() const {
+  std::vector<double> sides(entries_.size());
+  std::ranges::transform(entries_, sides.begin(), &Entry::file_side);
+  return sides.empty() ? 0 : RoundToInt(Median(sides));
 }
 
 int64_t PhotoStore::LabelCount() const {

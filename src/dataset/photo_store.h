@@ -21,6 +21,7 @@ class PhotoStore {
 
   int Count() const { return static_cast<int>(entries_.size()); }
   int64_t LabelCount() const;
+  int MedianFileSide() const;  // the long side, before resizing
   size_t CachedBytes() const { return cached_bytes_; }
   // A message for each photo that could not be read, and was left out.
   const std::vector<std::string>& Failures() const { return failures_; }
@@ -36,6 +37,7 @@ class PhotoStore {
     fs::path path;
     std::vector<Label> labels;
     cv::Size size;
+    int file_side = 0;
     Image cached;
     std::optional<int64_t> scratch_offset;
   };

@@ -2,39 +2,77 @@
 
 #include "detect/decode.h"
 #include "detect/nms.h"
+#include "detect/tiles.h"
 #include "engine/engine.h"
-#include "image/equalize.h"
+#include "image/image_file.h"
 
 namespace pomona {
+namespace {
+
+// A fruit too large for the overlap is found in a copy this much smaller.
+constexpr int kLevelRatio = 4;
+// A model trained on crops has a larger input size, and needs no tiles that large.
+constexpr int kMaxTileSide = 1280;
+
+}  // namespace
 
 Detector::Detector(const Model& model, const DetectOptions& options)
     : backend_(options.backend ? options.backend : std::make_shared<Engine>(model)),
       head_(model.graph.head),
-      input_size_(options.input_size.value_or(model.input_size)),
+      framer_(model, options.tile ? options.input_size.value_or(kFullSize) : options.input_size),
+      tile_side_(options.tile ? std::min(model.input_size, kMaxTileSide) : 0),
       confidence_(options.confidence.value_or(model.confidence)),
-      nms_iou_(options.nms_iou.value_or(model.nms_iou)),
-      equalize_(model.equalize) {}
+      nms_iou_(options.nms_iou.value_or(model.nms_iou)) {}
 
-std::vector<Fruit> Detector::Detect(const Image& photo, Runner& runner) const {
-  const Letterbox letterbox = Prepare(photo);
+std::vector<Fruit> Detector::Detect(const Photo& photo, Runner& runner) const {
+  if (tile_side_ > 0) return DetectInTiles(photo, runner);
+  const Letterbox letterbox = framer_.Whole(photo);
   return Interpret(runner.Run(letterbox.input), letterbox);
-}
-
-Letterbox Detector::Prepare(const Image& photo) const {
-  const Image resized = ResizeLongSide(photo, input_size_);
-  Letterbox letterbox =
-      MakeLetterbox(equalize_ ? Equalized(resized) : resized, input_size_, head_.back().stride);
-  letterbox.photo_size = photo.size();
-  return letterbox;
 }
 
 std::vector<Fruit> Detector::Interpret(std::span<const FeatureMap> outputs,
                                        const Letterbox& letterbox) const {
   std::vector<Fruit> fruits = DecodeHeads(outputs, head_, confidence_);
   for (Fruit& fruit : fruits) fruit.box = letterbox.PhotoFromInput(fruit.box);
+  return Settle(std::move(fruits));
+}
+
+std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) const {
+  std::vector<Fruit> fruits;
+  Photo level = photo;
+  int side = DecodeSide() != kFullSize
+                 ? DecodeSide()
+                 : std::max({photo.size.width, photo.size.height, tile_side_});
+  for (float min_fruit = 0;;) {
+    const Letterbox letterbox = framer_.At(level, side);
+    for (const Tile& tile : LayTiles(letterbox.input.size(), tile_side_)) {
+      for (Fruit fruit : DecodeHeads(runner.Run(letterbox.input(tile.area)), head_, confidence_)) {
+        const Box box =
+            fruit.box.Shifted(static_cast<float>(tile.area.x), static_cast<float>(tile.area.y));
+        if (!tile.Keeps(box) || std::max(box.Width(), box.Height()) < min_fruit) continue;
+        fruit.box = letterbox.PhotoFromInput(box);
+        fruits.push_back(fruit);
+      }
+    }
+    if (side <= tile_side_) return Settle(std::move(fruits));
+    const int next = std::max(side / kLevelRatio, tile_side_);
+    // Smaller ones were surely whole in a tile, where they were seen better.
+    min_fruit =
+        0.75F * static_cast<float>(TileOverlap(tile_side_) * next) / static_cast<float>(side);
+    side = next;
+    level.pixels = Thumbnail(level.pixels, side);
+  }
+}
+
+std::vector<Fruit> Detector::Settle(std::vector<Fruit> fruits) const {
   // A box that lay wholly in the padding has been clipped to nothing.
   std::erase_if(fruits, [](const Fruit& fruit) { return !(fruit.box.Area() > 0); });
   return SuppressOverlaps(std::move(fruits), nms_iou_);
+}
+
+double ExtraShrinking(const Model& model, cv::Size photo) {
+  return static_cast<double>(std::max(photo.width, photo.height)) /
+         std::max(model.photo_side, model.input_size);
 }
 
 }  // namespace pomona

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/box.h"
+#include "detect/framer.h"
 #include "engine/backend.h"
-#include "image/letterbox.h"
 #include "model/model.h"
 
 namespace pomona {
@@ -17,6 +17,8 @@ struct DetectOptions {
   std::optional<float> confidence;
   std::optional<float> nms_iou;
   std::shared_ptr<const Backend> backend;  // made from the same model; by default the CPU engine
+  // Look at photos in tiles of the model's size, at full resolution unless `input_size` is set.
+  bool tile = false;
 };
 
 // Photo in, fruit out. It never changes, so threads may share it if each has its own Runner.
@@ -26,21 +28,35 @@ class Detector {
 
   std::unique_ptr<Runner> MakeRunner(int threads) const { return backend_->MakeRunner(threads); }
 
-  // Best score first, in the photo's pixels.
-  std::vector<Fruit> Detect(const Image& photo, Runner& runner) const;
+  // For ReadPhoto.
+  int DecodeSide() const { return framer_.DecodeSide(); }
 
-  // The steps before and after the network, for callers that also want its raw outputs.
-  Letterbox Prepare(const Image& photo) const;
+  // Best score first, in the photo's pixels.
+  std::vector<Fruit> Detect(const Photo& photo, Runner& runner) const;
+  std::vector<Fruit> Detect(const Image& photo, Runner& runner) const {
+    return Detect(Photo{photo, photo.size()}, runner);
+  }
+
+  // The steps before and after the network, without tiles, for callers that also want its raw
+  // outputs.
+  Letterbox Prepare(const Image& photo) const { return framer_.Whole({photo, photo.size()}); }
   std::vector<Fruit> Interpret(std::span<const FeatureMap> outputs,
                                const Letterbox& letterbox) const;
 
  private:
+  std::vector<Fruit> DetectInTiles(const Photo& photo, Runner& runner) const;
+  std::vector<Fruit> Settle(std::vector<Fruit> fruits) const;
+
   std::shared_ptr<const Backend> backend_;
   std::vector<HeadLevel> head_;
-  int input_size_;
+  Framer framer_;
+  int tile_side_;  // 0 for none
   float confidence_;
   float nms_iou_;
-  bool equalize_;
 };
+
+// How many times more `photo` is shrunk, at the model's input size, than its training photos were.
+// A model that does not know theirs is taken to have seen them at full resolution.
+double ExtraShrinking(const Model& model, cv::Size photo);
 
 }  // namespace pomona

@@ -2,109 +2,162 @@
 
 #include <memory>
 
+#include "engine/chains.h"
+#include "engine/conv_edges.h"
 #include "engine/packed_matrix.h"
 
 namespace pomona {
 namespace {
 
+// One output channel's weights in the order (y, x, channel).
+template <typename Number>
+void ReorderColumn(const ConvParameters& conv, int out, std::vector<Number>& column) {
+  const int taps = conv.Kernel() * conv.Kernel();
+  const int inputs = conv.Inputs();
+  column.resize(static_cast<size_t>(taps) * inputs);
+  const float* source = &conv.weight.values[out * column.size()];
+  Number* const target = column.data();
+  for (int tap = 0; tap < taps; ++tap) {
+    for (int in = 0; in < inputs; ++in)
+      target[tap * inputs + in] = static_cast<Number>(source[in * taps + tap]);
+  }
+}
+
 class DirectConv {
  public:
   DirectConv(const ConvParameters& conv, const Kernels& kernels)
-      : channels_(static_cast<int>(conv.weight.shape[1])),
-        kernel_(static_cast<int>(conv.weight.shape[2])),
+      : words_(WordsOf(conv.Inputs(), conv.bytes.has_value())),
+        kernel_(conv.Kernel()),
         stride_(conv.stride),
         padding_(conv.padding),
-        activation_(conv.activation),
-        weights_(kernels, kernel_ * kernel_ * channels_, static_cast<int>(conv.weight.shape[0])),
-        bias_(Padded(conv.bias.values, kernels)),
-        zeros_(static_cast<size_t>(kernel_) * channels_) {
-    const float* source = conv.weight.values.data();
-    for (int out = 0; out < conv.weight.shape[0]; ++out) {
-      const Rows column = weights_.Column(out);
-      for (int in = 0; in < channels_; ++in) {
-        for (int tap = 0; tap < kernel_ * kernel_; ++tap) *column[tap * channels_ + in] = *source++;
+        layout_(words_, kernel_),
+        weights_(kernels, layout_.count * layout_.words, conv.Outputs()),
+        edges_(conv, kernels, /*gain=*/1, kernels.byte_offset) {
+    std::vector<float> floats;
+    std::vector<int8_t> bytes;
+    const auto* limit = kChainLimits.begin();
+    for (int out = 0; out < conv.Outputs(); ++out) {
+      if (conv.bytes) {
+        ReorderColumn(conv, out, bytes);
+        weights_.SetColumn<int8_t>(out, bytes);
+        // Shorter chains need not nest in longer ones, so a change starts the check again.
+        if (!FitsChains(bytes, layout_, layout_.ChainWords(*limit))) {
+          if (++limit == kChainLimits.end()) throw std::logic_error("a weight is too large");
+          out = -1;
+        }
+      } else {
+        ReorderColumn(conv, out, floats);
+        weights_.SetColumn<float>(out, floats);
       }
     }
+    chain_ = layout_.ChainWords(*limit);
   }
 
+  // A task takes a block of pixels through several panels, while the block is in its cache.
   void Run(std::span<const FeatureMap> inputs, const FeatureMap& out, Workspace& work) const {
     const int panels = weights_.PanelCount();
-    const int block = BlockPixels(out.Pixels(), work.pool.Size());
-    work.pool.ParallelFor(DivideUp(out.Pixels(), block) * panels, [&](int task, int thread) {
-      const int first = task / panels * block;
-      const int panel = task % panels;
-      Product product = weights_.Times({}, std::min(block, out.Pixels() - first), panel);
-      if (kernel_ == 1 && stride_ == 1) {
-        product.left = inputs[0].pixels.From(first);
-      } else {
-        GatherRuns(inputs[0], out.width, first, work.scratch[thread], product);
+    const int wanted_tasks = kTasksPerThread * work.pool.Size();
+    const int block = BlockPixels(out.Pixels(), wanted_tasks);
+    const int blocks = DivideUp(out.Pixels(), block);
+    const int group_panels = std::max(DivideUp(panels, DivideUp(wanted_tasks, blocks)),
+                                      DivideUp(kMinGroupColumns, work.kernels.panel_width));
+    const int groups = DivideUp(panels, group_panels);
+    const auto multiply = inputs[0].bytes ? work.kernels.multiply_bytes : work.kernels.multiply;
+    work.pool.ParallelFor(blocks * groups, [&](int task, int thread) {
+      const int first = task / groups * block;
+      const int rows = std::min(block, out.Pixels() - first);
+      const bool pointwise = kernel_ == 1 && stride_ == 1;
+      const float* const* runs =
+          pointwise ? nullptr : GatherRuns(inputs[0], out.width, first, rows, work.scratch[thread]);
+      const int first_panel = task % groups * group_panels;
+      for (int panel = first_panel; panel < std::min(first_panel + group_panels, panels); ++panel) {
+        const int column = weights_.FirstColumn(panel);
+        Product product =
+            weights_.Times(pointwise ? inputs[0].pixels.From(first) : Rows{}, rows, panel);
+        product.runs = runs;
+        product.run_count = layout_.count;
+        product.run_length = layout_.words;
+        product.chain = chain_;
+        product.epilogue = edges_.EpilogueAt(first, column, inputs);
+        product.out = out.From(first, column);
+        multiply(product);
       }
-      const int column = weights_.FirstColumn(panel);
-      product.epilogue = EpilogueAt(first, column, bias_, activation_, inputs);
-      product.out = out.pixels.From(first, column);
-      work.kernels.multiply(product);
     });
   }
 
  private:
-  // Large enough to repay fetching a panel of weights, and small enough to give every thread
-  // several tasks. A multiple of 30 fills tiles of 6 and of 10 rows.
-  int BlockPixels(int pixels, int threads) const {
-    const int blocks =
-        std::max(DivideUp(pixels, 240), DivideUp(4 * threads, weights_.PanelCount()));
-    return RoundUp(DivideUp(pixels, blocks), 30);
+  static constexpr int kMaxBlockPixels = 420;
+  static constexpr int kTasksPerThread = 8;
+  // Two threads must not write to one cache line of bytes.
+  static constexpr int kMinGroupColumns = 64;
+
+  // Large enough to repay fetching a panel of weights, and small enough to stay in the cache and to
+  // give every thread several tasks. A multiple of 6 fills the usual tiles.
+  int BlockPixels(int pixels, int wanted_tasks) const {
+    const int groups = DivideUp(weights_.PaddedColumns(), kMinGroupColumns);
+    const int blocks = std::max(DivideUp(pixels, kMaxBlockPixels), DivideUp(wanted_tasks, groups));
+    return RoundUp(DivideUp(pixels, blocks), 6);
   }
 
-  // Points each tap at its pixel, or at zeros beyond the edge. Pixels of few channels would make
-  // tiny runs, so where they lie back to back a whole row of the kernel is one run.
-  void GatherRuns(const FeatureMap& in, int out_width, int first, Workspace::Scratch& scratch,
-                  Product& product) const {
-    const int run_taps = channels_ < 16 && in.pixels.pitch == channels_ ? kernel_ : 1;
-    product.run_count = kernel_ * kernel_ / run_taps;
-    product.run_length = run_taps * channels_;
-    const size_t run_total = static_cast<size_t>(product.rows) * product.run_count;
+  // Points each run at its pixels, or at padding beyond the edge.
+  const float* const* GatherRuns(const FeatureMap& in, int out_width, int first, int rows,
+                                 Workspace::Scratch& scratch) const {
+    const size_t run_total = static_cast<size_t>(rows) * layout_.count;
     if (scratch.pointers.size() < run_total) scratch.pointers.resize(run_total);
-    product.runs = scratch.pointers.data();
-    float* spare = run_taps > 1 ? scratch.floats.AtLeast(run_total * product.run_length) : nullptr;
-
+    float* spare = layout_.taps > 1 ? scratch.floats.AtLeast(run_total * layout_.words) : nullptr;
     const float** run = scratch.pointers.data();
-    for (int row = 0, out_y = first / out_width, out_x = first % out_width; row < product.rows;
-         ++row) {
-      const int top = out_y * stride_ - padding_;
-      const int left = out_x * stride_ - padding_;
-      const bool inside =
-          in.Contains(top, left) && in.Contains(top + kernel_ - 1, left + kernel_ - 1);
+    for (int pixel = first; pixel < first + rows;) {
+      const int out_x = pixel % out_width;
+      const int count = std::min(out_width - out_x, first + rows - pixel);
+      const int top = pixel / out_width * stride_ - padding_;
       for (int y = top; y < top + kernel_; ++y) {
-        for (int x = left; x < left + kernel_; x += run_taps) {
-          *run++ = inside ? in.At(y, x) : EdgeRun(in, y, x, run_taps, spare);
-        }
+        for (int x = 0; x < kernel_; x += layout_.taps)
+          GatherLine(in, y, out_x * stride_ - padding_ + x, count, run++, spare);
       }
-      if (++out_x == out_width) {
-        out_x = 0;
-        ++out_y;
+      run += ptrdiff_t{count - 1} * layout_.count;
+      pixel += count;
+    }
+    return scratch.pointers.data();
+  }
+
+  // One run of each of `count` neighbouring outputs. Runs that are partly inside, or whose pixels
+  // do not lie back to back, are put together in `spare`.
+  void GatherLine(const FeatureMap& in, int y, int x, int count, const float** run,
+                  float*& spare) const {
+    const int taps = layout_.taps;
+    const int stride = stride_;
+    const int run_count = layout_.count;
+    const bool line_inside = y >= 0 && y < in.height;
+    const int last_whole =
+        line_inside && (taps == 1 || in.pixels.pitch == words_) ? in.width - taps : -1;
+    const Rows line = in.pixels.From(line_inside ? ptrdiff_t{y} * in.width : 0);
+    for (; count > 0; --count, x += stride, run += run_count) {
+      if (x >= 0) {
+        const float* pixel = line[x];
+        for (; count > 1 && x <= last_whole;
+             --count, x += stride, run += run_count, pixel += stride * line.pitch)
+          *run = pixel;
+      }
+      if (x >= 0 && x <= last_whole) {
+        *run = line[x];
+      } else if (taps == 1 || !line_inside) {
+        *run = edges_.Padding();
+      } else {
+        *run = spare;
+        for (int tap = x; tap < x + taps; ++tap)
+          spare = std::copy_n(in.Contains(y, tap) ? line[tap] : edges_.Padding(), words_, spare);
       }
     }
   }
 
-  // A run that is partly inside is put together in `spare`.
-  const float* EdgeRun(const FeatureMap& in, int y, int x, int taps, float*& spare) const {
-    if (in.Contains(y, x) && in.Contains(y, x + taps - 1)) return in.At(y, x);
-    if (taps == 1 || y < 0 || y >= in.height) return zeros_.data();
-    const float* run = spare;
-    for (int tap = x; tap < x + taps; ++tap) {
-      spare = std::copy_n(in.Contains(y, tap) ? in.At(y, tap) : zeros_.data(), channels_, spare);
-    }
-    return run;
-  }
-
-  int channels_;
+  int words_;  // in a pixel of the input
   int kernel_;
   int stride_;
   int padding_;
-  Activation activation_;
-  PackedMatrix weights_;  // rows run over (y, x, channel)
-  std::vector<float> bias_;
-  std::vector<float> zeros_;
+  RunLayout layout_;
+  int chain_ = 1;
+  PackedMatrix weights_;
+  ConvEdges edges_;
 };
 
 }  // namespace
@@ -113,12 +166,18 @@ Operator MakeDirectConv(const ConvParameters& conv, const Kernels& kernels) {
   return std::bind_front(&DirectConv::Run, std::make_shared<const DirectConv>(conv, kernels));
 }
 
+bool SuitsWinograd(const ConvParameters& conv) {
+  if (conv.Kernel() != 3 || conv.padding != 1) return false;
+  // With few channels the transforms cost more than they save.
+  if (conv.bytes) return conv.stride == 1 && conv.Inputs() % 32 == 0 && conv.Outputs() >= 32;
+  if (conv.stride == 1) return conv.Inputs() >= 12 && conv.Outputs() >= 16;
+  // The widest layers have the smallest maps, where fetching four times the weights takes too long.
+  return conv.stride == 2 && conv.Inputs() >= 16 && conv.Inputs() * conv.Outputs() <= 256 * 256;
+}
+
 Operator MakeConv(const ConvParameters& conv, const Kernels& kernels) {
-  const Dimensions& shape = conv.weight.shape;
-  // With fewer channels the transforms cost more than they save.
-  const bool suits_winograd =
-      shape[2] == 3 && conv.stride == 1 && conv.padding == 1 && std::min(shape[0], shape[1]) >= 16;
-  return suits_winograd ? MakeWinogradConv(conv, kernels) : MakeDirectConv(conv, kernels);
+  const Operator winograd = SuitsWinograd(conv) ? MakeWinogradConv(conv, kernels) : nullptr;
+  return winograd ? winograd : MakeDirectConv(conv, kernels);
 }
 
 }  // namespace pomona

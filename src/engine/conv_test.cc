@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "testing/models.h"
+#include "testing/naive.h"
 #include "testing/testing.h"
 
 namespace pomona {
@@ -33,29 +34,18 @@ Tensor RandomTensor(const Dimensions& shape, float deviation, Random& random) {
   return tensor;
 }
 
-double Activate(Activation activation, double x) {
-  if (activation == Activation::kSilu) return x / (1 + std::exp(-x));
-  if (activation == Activation::kSigmoid) return 1 / (1 + std::exp(-x));
-  if (activation == Activation::kGelu) return x * std::erfc(-x / std::sqrt(2.0)) / 2;
-  return activation == Activation::kRelu ? std::max(x, 0.0) : x;
-}
-
 Tensor NaiveConv(const ConvParameters& conv, std::span<const FeatureMap> inputs, const Shape& out) {
   const FeatureMap& in = inputs[0];
-  const auto kernel = static_cast<int>(conv.weight.shape[2]);
-  const int depth = in.channels * kernel * kernel;
+  const auto input = [&](int y, int x, int channel) {
+    return in.Contains(y, x) ? in.At(y, x)[channel] : 0;
+  };
   Tensor result{{1, out.channels, out.height, out.width}, {}};
   for (int channel = 0; channel < out.channels; ++channel) {
     for (int pixel = 0; pixel < out.Pixels(); ++pixel) {
-      double sum = conv.bias.values[channel];
-      for (int k = 0; k < depth; ++k) {
-        const int y = pixel / out.width * conv.stride - conv.padding + k / kernel % kernel;
-        const int x = pixel % out.width * conv.stride - conv.padding + k % kernel;
-        if (in.Contains(y, x))
-          sum += in.At(y, x)[k / (kernel * kernel)] * conv.weight.values[channel * depth + k];
-      }
+      const double sum =
+          conv.bias.values[channel] + NaiveSum(conv, out.width, pixel, channel, input);
       const double residual = inputs.size() > 1 ? inputs[1].pixels[pixel][channel] : 0;
-      result.values.push_back(static_cast<float>(Activate(conv.activation, sum) + residual));
+      result.values.push_back(static_cast<float>(NaiveActivation(conv.activation, sum) + residual));
     }
   }
   return result;
@@ -67,7 +57,7 @@ void CheckRandomConv(const Kernels& kernels, int seed, bool winograd) {
     return choices[random.Between(0, static_cast<int>(choices.size()) - 1)];
   };
   const int kernel = winograd ? 3 : pick({1, 1, 3, 3, 6, 7});
-  const int stride = winograd ? 1 : pick({1, 2});
+  const int stride = pick({1, 2});
   const int padding = winograd ? 1 : pick({(kernel - 1) / 2, kernel / 2, kernel - 1});
   const Shape in{pick({1, 2, 3, 16, 17, 48, 130}), pick({1, 2, 5, 12}) + (kernel == 6 ? 1 : 0),
                  pick({2, 3, 7, 33})};
@@ -117,7 +107,7 @@ TEST(Activation, IsAccurateFromTinyToHugeValues) {
       kernels.affine({in.data()}, {out.data()}, 1, static_cast<int>(in.size()), nullptr, nullptr,
                      activation);
       for (size_t index = 0; index < in.size(); ++index) {
-        EXPECT_NEAR(out[index], Activate(activation, in[index]),
+        EXPECT_NEAR(out[index], NaiveActivation(activation, in[index]),
                     1e-6 * std::max(1.F, std::abs(in[index])))
             << kernels.name << " at " << in[index];
       }

@@ -2,9 +2,11 @@
 
 #include <stdexcept>
 
+#include "core/stopwatch.h"
 #include "engine/attention.h"
 #include "engine/conv.h"
 #include "engine/memory_plan.h"
+#include "engine/picture_input.h"
 #include "engine/pointwise.h"
 #include "engine/pooling.h"
 #include "model/fold.h"
@@ -17,7 +19,24 @@ Operator MakeOperator(const Step& step, const Model& folded, const Kernels& kern
   const auto tensor = [&](const char* suffix) -> const Tensor& {
     return folded.weights.at(node.name + suffix);
   };
+  const auto range = [&](std::optional<int> index) -> ByteRange {
+    if (!index) return {};
+    const std::string& name = folded.graph.nodes[*index].name;
+    return {folded.weights.at(name + ".step").values, folded.weights.at(name + ".zero").values};
+  };
   switch (node.op) {
+    case Op::kByteConv: {
+      const bool to_bytes = folded.graph.nodes[step.output].bytes;
+      const ByteParameters bytes{tensor(".scale").values, tensor(".padding").values,
+                                 range(step.residual_range),
+                                 to_bytes ? range(step.output) : ByteRange{}};
+      return MakeConv(
+          {tensor(".weight"), tensor(".bias"), node.stride, node.padding, step.activation, bytes},
+          kernels);
+    }
+    case Op::kQuantize:
+    case Op::kDequantize:
+      return MakeRecoding(range(step.node), node.bytes);
     case Op::kConv:
       return MakeConv(
           {tensor(".weight"), tensor(".bias"), node.stride, node.padding, step.activation},
@@ -56,6 +75,8 @@ Operator MakeOperator(const Step& step, const Model& folded, const Kernels& kern
     case Op::kEncode:
       return MakeEncode(tensor(".codewords"), tensor(".smoothing"), kernels);
     case Op::kInput:
+    case Op::kPixelBlocks:
+      return nullptr;
     case Op::kFocusConv:
     case Op::kBatchNorm:
       break;
@@ -66,10 +87,20 @@ Operator MakeOperator(const Step& step, const Model& folded, const Kernels& kern
 }  // namespace
 
 Engine::Engine(const Model& model, const EngineOptions& options) : kernels_(options.kernels) {
-  const Model folded = FoldForInference(model);
+  const auto compile = [&](const Model& folded) {
+    outputs_ = options.keep_layers ? folded.graph.NamedOutputs() : folded.graph.HeadOutputs();
+    Compile(folded);
+  };
+  model.graph.IsQuantized() ? compile(model) : compile(FoldForEngine(model));
+}
+
+Engine::Engine(const Model& folded, std::vector<int> outputs, const Kernels& kernels)
+    : kernels_(kernels), outputs_(std::move(outputs)) {
+  Compile(folded);
+}
+
+void Engine::Compile(const Model& folded) {
   graph_ = folded.graph;
-  if (options.keep_layers) outputs_ = graph_.LayerOutputs();
-  for (const int output : graph_.HeadOutputs()) outputs_.push_back(output);
   steps_ = FuseSteps(graph_, outputs_);
   for (const Step& step : steps_) operators_.push_back(MakeOperator(step, folded, kernels_));
 }
@@ -79,6 +110,8 @@ class Engine::CpuRunner : public Runner {
   CpuRunner(const Engine& engine, int threads) : engine_(engine), work_(engine.kernels_, threads) {}
 
   std::span<const FeatureMap> Run(const Image& input) override;
+  // After a Run at this size.
+  void RunStep(size_t step, const Image& input);
 
  private:
   void Plan(cv::Size size);
@@ -98,15 +131,31 @@ std::unique_ptr<Runner> Engine::MakeRunner(int threads) const {
 
 std::span<const FeatureMap> Engine::CpuRunner::Run(const Image& input) {
   if (maps_.empty() || input.size() != planned_size_) Plan(input.size());
-  work_.ForBlocks(input.rows, 16, [&](int first, int count, int /*thread*/) {
-    for (int y = first; y < first + count; ++y) {
-      work_.kernels.from_bytes(input.ptr(y), maps_[0].At(y, 0), 3 * input.cols);
-    }
-  });
-  for (size_t step = 0; step < engine_.steps_.size(); ++step) {
-    engine_.operators_[step](step_inputs_[step], maps_[engine_.steps_[step].output], work_);
-  }
+  for (size_t step = 0; step < engine_.steps_.size(); ++step) RunStep(step, input);
   return outputs_;
+}
+
+void Engine::CpuRunner::RunStep(size_t step, const Image& input) {
+  const FeatureMap& out = maps_[engine_.steps_[step].output];
+  const Operator& compute = engine_.operators_[step];
+  compute ? compute(step_inputs_[step], out, work_) : ReadPicture(input, out, work_);
+}
+
+std::vector<StepTime> Engine::Profile(const Image& input, int threads, int runs) const {
+  CpuRunner runner(*this, threads);
+  runner.Run(input);
+  std::vector<std::vector<double>> times(steps_.size());
+  for (int run = 0; run < runs; ++run) {
+    for (size_t step = 0; step < steps_.size(); ++step) {
+      const Stopwatch stopwatch;
+      runner.RunStep(step, input);
+      times[step].push_back(stopwatch.Milliseconds());
+    }
+  }
+  std::vector<StepTime> medians(steps_.size());
+  for (size_t step = 0; step < steps_.size(); ++step)
+    medians[step] = {steps_[step].node, Median(times[step])};
+  return medians;
 }
 
 void Engine::CpuRunner::Plan(cv::Size size) {
@@ -116,7 +165,9 @@ void Engine::CpuRunner::Plan(cv::Size size) {
       PlanMemory(engine_.graph_, engine_.steps_, shapes, engine_.outputs_, engine_.kernels_.lanes);
   float* const arena = arena_.AtLeast(plan.size);
   for (size_t node = 0; node < shapes.size(); ++node) {
-    maps_.push_back({shapes[node], {arena + plan.places[node].offset, plan.places[node].pitch}});
+    maps_.push_back({shapes[node],
+                     {arena + plan.places[node].offset, plan.places[node].pitch},
+                     engine_.graph_.nodes[node].bytes});
   }
   const auto maps_of = [&](const std::vector<int>& nodes) {
     std::vector<FeatureMap> maps(nodes.size());

@@ -58,7 +58,8 @@ TEST(MemoryPlan, FusesStepsAndReusesMemory) {
   int64_t unshared = 0;
   for (const Step& step : steps) {
     const Node& node = graph.nodes[step.node];
-    EXPECT_THAT(node.op, testing::AnyOf(Op::kConv, Op::kConcat, Op::kMaxPool, Op::kUpsample));
+    EXPECT_THAT(node.op,
+                testing::AnyOf(Op::kInput, Op::kConv, Op::kConcat, Op::kMaxPool, Op::kUpsample));
     if (node.op == Op::kConcat) {
       EXPECT_EQ(plan.places[node.inputs[0]].offset, plan.places[step.node].offset);
     } else {

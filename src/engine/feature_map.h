@@ -17,11 +17,19 @@ struct Rows {
   }
 };
 
+inline int WordsOf(int channels, bool bytes) { return bytes ? channels / 4 : channels; }
+
 // A view of one picture's features, channels last: a row of `pixels` is one pixel's channels.
 // The pitch may exceed the channel count, which is how a map can be a slice of a concatenation.
+// A map of bytes keeps four channels in the place of each float; both are called a word.
 struct FeatureMap : Shape {
   Rows pixels;
+  bool bytes = false;
 
+  int Words() const { return WordsOf(channels, bytes); }
+  Rows From(ptrdiff_t pixel, int channel) const {
+    return pixels.From(pixel, WordsOf(channel, bytes));
+  }
   float* At(int y, int x) const { return pixels[ptrdiff_t{y} * width + x]; }
   bool Contains(int y, int x) const { return y >= 0 && y < height && x >= 0 && x < width; }
 };

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "core/arithmetic.h"
-#include "core/error.h"
+#include "engine/dot_products.h"
 #include "engine/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -23,10 +23,26 @@
 namespace pomona::HWY_NAMESPACE {
 namespace {
 
-Kernels MakeKernels(std::string_view name) {
-  return {name,      kLanes,        kPanelVectors * kLanes, Multiply,
-          Affine,    CombineRows,   ReduceChannels,         Softmax,
-          FromBytes, WinogradInput, WinogradOutput};
+// `fused` uses the instructions that multiply and add whole numbers in one.
+Kernels MakeKernels(std::string_view name, bool fused) {
+  return {.name = name,
+          .lanes = kLanes,
+          .panel_width = kPanelWidth,
+          .byte_offset = ByteDot::kOffset,
+          .multiply = Multiply<FloatDot>,
+          .multiply_bytes = fused ? Multiply<FusedByteDot> : Multiply<ByteDot>,
+          .sum_floats = SumProducts<FloatDot>,
+          .sum_shorts = fused ? SumProducts<FusedShortDot> : SumProducts<ShortDot>,
+          .affine = Affine,
+          .combine = CombineRows,
+          .reduce_channels = ReduceChannels,
+          .softmax = Softmax,
+          .from_bytes = FromBytes,
+          .quantize = Quantize,
+          .dequantize = Dequantize,
+          .winograd_input = WinogradInput,
+          .winograd_input_bytes = WinogradInputBytes,
+          .winograd_output = WinogradOutput};
 }
 
 }  // namespace
@@ -37,23 +53,18 @@ namespace pomona {
 
 std::vector<Kernels> SupportedKernels() {
   std::vector<Kernels> supported;
-  const auto offer = [&](int64_t target, std::string_view name, Kernels (*make)(std::string_view)) {
-    if (make != nullptr && (hwy::SupportedTargets() & target) != 0) supported.push_back(make(name));
+  const auto offer = [&](int64_t target, Kernels (*make)(std::string_view, bool),
+                         std::string_view name, bool can_fuse, std::string_view fused_name) {
+    if (make == nullptr || (hwy::SupportedTargets() & target) == 0) return;
+    if (can_fuse) supported.push_back(make(fused_name, /*fused=*/true));
+    supported.push_back(make(name, /*fused=*/false));
   };
-  offer(HWY_AVX3, "avx512", HWY_CHOOSE_AVX3(MakeKernels));
-  offer(HWY_AVX2, "avx2", HWY_CHOOSE_AVX2(MakeKernels));
-  offer(HWY_NEON, "neon", HWY_CHOOSE_NEON(MakeKernels));
-  supported.push_back(HWY_STATIC_DISPATCH(MakeKernels)("portable"));
+  const DotProducts has = FindDotProducts();
+  offer(HWY_AVX3, HWY_CHOOSE_AVX3(MakeKernels), "avx512", has.avx512_vnni, "avx512-vnni");
+  offer(HWY_AVX2, HWY_CHOOSE_AVX2(MakeKernels), "avx2", has.avx_vnni, "avx2-vnni");
+  offer(HWY_NEON, HWY_CHOOSE_NEON(MakeKernels), "neon", has.neon_dot, "neon-dot");
+  supported.push_back(N_EMU128::MakeKernels("portable", /*fused=*/false));
   return supported;
-}
-
-Kernels FindKernels(std::string_view name) {
-  std::string names;
-  for (const Kernels& kernels : SupportedKernels()) {
-    if (name == "auto" || name == kernels.name) return kernels;
-    names += fmt::format(" {}", kernels.name);
-  }
-  throw UsageError("this CPU has no instruction set '{}'; it has:{}", name, names);
 }
 
 }  // namespace pomona

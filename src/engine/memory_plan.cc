@@ -20,11 +20,18 @@ struct Buffer {
   ptrdiff_t offset = 0;
 };
 
-// Each node lies in the buffer of `owner`, from `channel` on.
+// Each node lies in the buffer of `owner`, from `word` on.
 struct Home {
   int owner = 0;
-  int channel = 0;
+  int word = 0;
 };
+
+// Most kernels write whole vectors of words. The others write only what is theirs.
+ptrdiff_t PitchOf(const Node& node, int lanes) {
+  const bool exact = node.op == Op::kInput || node.op == Op::kPixelBlocks ||
+                     node.op == Op::kConcat || node.op == Op::kQuantize;
+  return RoundUp(WordsOf(node.channels, node.bytes), exact ? 1 : lanes);
+}
 
 std::vector<Home> PlaceInConcats(const Graph& graph, int lanes) {
   std::vector<Home> homes(graph.nodes.size());
@@ -32,15 +39,16 @@ std::vector<Home> PlaceInConcats(const Graph& graph, int lanes) {
     homes[index].owner = index;
     const Node& node = graph.nodes[index];
     if (node.op != Op::kConcat) continue;
-    int channel = 0;
+    int word = 0;
     for (const int input : node.inputs) {
       const Node& part = graph.nodes[input];
-      // Kernels write whole vectors, which would spill from a ragged part into its neighbour.
-      if (part.channels % lanes == 0 && homes[input].owner == input && part.op != Op::kConcat &&
-          part.op != Op::kInput) {
-        homes[input] = {index, channel};
+      const int words = WordsOf(part.channels, part.bytes);
+      // A wider pitch means that the part would spill into its neighbour.
+      if (PitchOf(part, lanes) == words && homes[input].owner == input && part.op != Op::kConcat &&
+          part.op != Op::kInput && part.op != Op::kPixelBlocks) {
+        homes[input] = {index, word};
       }
-      channel += part.channels;
+      word += words;
     }
   }
   return homes;
@@ -78,7 +86,6 @@ MemoryPlan PlanMemory(const Graph& graph, std::span<const Step> steps,
     buffer.first_step = std::min(buffer.first_step, step);
     buffer.last_step = std::max(buffer.last_step, step);
   };
-  use(0, 0);
   for (int index = 0; index < std::ssize(steps); ++index) {
     for (const int input : steps[index].inputs) use(input, index);
     use(steps[index].output, index);
@@ -86,9 +93,7 @@ MemoryPlan PlanMemory(const Graph& graph, std::span<const Step> steps,
   for (const int output : outputs) use(output, static_cast<int>(steps.size()));
 
   for (auto& [owner, buffer] : buffers) {
-    // These two are not written a vector at a time, and convolutions like their pixels dense.
-    const bool dense = graph.nodes[owner].op == Op::kInput || graph.nodes[owner].op == Op::kConcat;
-    buffer.pitch = RoundUp(shapes[owner].channels, dense ? 1 : lanes);
+    buffer.pitch = PitchOf(graph.nodes[owner], lanes);
     buffer.size =
         RoundUp(buffer.pitch * shapes[owner].Pixels(), kCacheLineFloats) + kCacheLineFloats;
   }
@@ -97,7 +102,7 @@ MemoryPlan PlanMemory(const Graph& graph, std::span<const Step> steps,
   for (size_t node = 0; node < homes.size(); ++node) {
     const auto found = buffers.find(homes[node].owner);
     if (found == buffers.end()) continue;
-    plan.places[node] = {found->second.offset + homes[node].channel, found->second.pitch};
+    plan.places[node] = {found->second.offset + homes[node].word, found->second.pitch};
   }
   return plan;
 }

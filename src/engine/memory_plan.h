@@ -7,7 +7,7 @@
 
 namespace pomona {
 
-// Where every feature map lies in one arena, in floats.
+// Where every feature map lies in one arena, in words.
 struct MemoryPlan {
   struct Place {
     ptrdiff_t offset = 0;

@@ -8,6 +8,7 @@
 #include "core/arithmetic.h"
 #include "core/thread_pool.h"
 #include "engine/aligned_floats.h"
+#include "engine/byte_range.h"
 #include "engine/kernels.h"
 #include "model/graph.h"
 

@@ -45,6 +45,16 @@ Operator MakeScale(const Tensor& factor, const Tensor& shift, Activation activat
   return MakeAffine(Padded(factor.values, kernels), Padded(shift.values, kernels), activation);
 }
 
+Operator MakeRecoding(const ByteRange& range, bool to_bytes) {
+  return [table = to_bytes ? CodingTable::ToBytes(range) : CodingTable::FromBytes(range)](
+             Inputs in, const FeatureMap& out, Workspace& work) {
+    const auto recode = out.bytes ? work.kernels.quantize : work.kernels.dequantize;
+    work.ForBlocks(out.Pixels(), LightBlock(out), [&](int first, int count, int /*thread*/) {
+      recode(in[0].pixels.From(first), out.pixels.From(first), count, out.channels, table.At(0));
+    });
+  };
+}
+
 Operator MakeCombine(Combine how) {
   return [how](Inputs in, const FeatureMap& out, Workspace& work) {
     const Rows other = in[1].Pixels() == 1 ? Rows{in[1].pixels.data, 0} : in[1].pixels;
@@ -69,7 +79,7 @@ Operator MakeUpsample() {
   return [](Inputs in, const FeatureMap& out, Workspace& work) {
     work.pool.ParallelFor(out.height, [&](int y, int /*thread*/) {
       for (int x = 0; x < out.width; ++x) {
-        std::copy_n(in[0].At(y / 2, x / 2), out.channels, out.At(y, x));
+        std::copy_n(in[0].At(y / 2, x / 2), out.Words(), out.At(y, x));
       }
     });
   };
@@ -79,11 +89,11 @@ Operator MakeConcat() {
   return [](Inputs in, const FeatureMap& out, Workspace& work) {
     int offset = 0;
     for (const FeatureMap& part : in) {
-      const Rows slice = out.pixels.From(0, std::exchange(offset, offset + part.channels));
+      const Rows slice = out.From(0, std::exchange(offset, offset + part.channels));
       if (part.pixels.data == slice.data) continue;  // the memory plan had it computed in place
       work.ForBlocks(out.Pixels(), LightBlock(part), [&](int first, int count, int /*thread*/) {
         for (int pixel = first; pixel < first + count; ++pixel) {
-          std::copy_n(part.pixels[pixel], part.channels, slice[pixel]);
+          std::copy_n(part.pixels[pixel], part.Words(), slice[pixel]);
         }
       });
     }

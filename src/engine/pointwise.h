@@ -9,6 +9,7 @@ namespace pomona {
 Operator MakeActivation(Activation activation);
 Operator MakeScale(const Tensor& factor, const Tensor& shift, Activation activation,
                    const Kernels& kernels);
+Operator MakeRecoding(const ByteRange& range, bool to_bytes);
 Operator MakeCombine(Combine how);
 Operator MakeChannelReduction(bool maximum);
 Operator MakeUpsample();

@@ -19,9 +19,10 @@ void FoldRows(const Kernels& kernels, Combine how, Rows rows, int count, int cha
 // A square maximum is a maximum down the columns, then one along the row.
 Operator MakeMaxPool(int kernel) {
   return [reach = kernel / 2](Inputs in, const FeatureMap& out, Workspace& work) {
-    const int pitch = RoundUp(out.channels, work.kernels.lanes);
+    const int pitch = RoundUp(out.Words(), work.kernels.lanes);
     const auto larger = [&](Rows a, Rows b, Rows result, int count) {
-      work.kernels.combine(Combine::kMax, a, b, result, count, out.channels);
+      work.kernels.combine(out.bytes ? Combine::kMaxOfBytes : Combine::kMax, a, b, result, count,
+                           out.Words());
     };
     work.pool.ParallelFor(out.height, [&](int y, int thread) {
       const Rows columns{

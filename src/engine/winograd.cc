@@ -1,50 +1,96 @@
-// F(4x4, 3x3) of Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks" (2015).
+// After Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks" (2015). Bytes are
+// transformed into shorts and multiplied exactly, so they lose nothing to it.
 
 #include <array>
+#include <limits>
 #include <memory>
 
-#include "engine/conv.h"
+#include "engine/conv_edges.h"
 #include "engine/packed_matrix.h"
 
 namespace pomona {
 namespace {
 
-constexpr int kPlanes = kWinogradIn * kWinogradIn;
+constexpr int kWeightSide = 6;
+constexpr int kWeightPlanes = kWeightSide * kWeightSide;
+constexpr int kMaxPlanes = WinogradIn(2) * WinogradIn(2);
+// The output transform of stride 1 multiplies by -6 along each axis.
+constexpr float kGain = 36;
 
-// G g, along one axis.
-std::array<float, kWinogradIn> TransformWeightLine(float a, float b, float c) {
-  return {
-      a / 4, -(a + b + c) / 6, -(a - b + c) / 6, (a + 2 * b + 4 * c) / 24, (a - 2 * b + 4 * c) / 24,
-      c};
+// G, to match simd/winograd-inl.h. At stride 2 the last row serves all four odd inputs.
+using WeightTransform = std::array<std::array<float, 3>, kWeightSide>;
+constexpr WeightTransform kUnstrided{
+    {{1, 0, 0}, {1, 1, 1}, {1, -1, 1}, {1, 2, 4}, {1, -2, 4}, {0, 0, 1}}};
+constexpr WeightTransform kStrided{{{0.5F, 0, 0},
+                                    {-0.5F, 0, -0.5F},
+                                    {-1.F / 6, 0, 1.F / 6},
+                                    {1.F / 6, 0, 1.F / 3},
+                                    {0, 0, 1},
+                                    {0, 1, 0}}};
+
+// G g G^T for one output channel, as [plane][input].
+void TransformWeights(const ConvParameters& conv, int out, std::vector<float>& planes) {
+  const size_t inputs = conv.Inputs();
+  const WeightTransform& transform = conv.stride == 1 ? kUnstrided : kStrided;
+  const float factor = conv.stride == 1 && !conv.bytes ? 1 / kGain : 1;
+  planes.resize((kWeightPlanes + 12) * inputs);
+  const Rows result{planes.data(), static_cast<ptrdiff_t>(inputs)};
+  const Rows taps = result.From(kWeightPlanes);
+  const Rows line = taps.From(9);
+  const float* weight = &conv.weight.values[out * inputs * 9];
+  for (size_t in = 0; in < inputs; ++in) {
+    for (int tap = 0; tap < 9; ++tap) taps[tap][in] = factor * *weight++;
+  }
+  const auto mix = [&](std::array<float, 3> by, const float* first, ptrdiff_t pitch, float* to) {
+    for (size_t in = 0; in < inputs; ++in)
+      to[in] = by[0] * first[in] + by[1] * first[pitch + in] + by[2] * first[2 * pitch + in];
+  };
+  for (int y = 0; y < kWeightSide; ++y) {
+    for (int x = 0; x < 3; ++x) mix(transform[y], taps[x], 3 * taps.pitch, line[x]);
+    for (int x = 0; x < kWeightSide; ++x)
+      mix(transform[x], line.data, line.pitch, result[y * kWeightSide + x]);
+  }
+}
+
+// Whether a plane's sum fits in 32 bits for any bytes.
+bool CannotOverflow(std::span<const int16_t> weights, int plane) {
+  // For each row of B^T: the sum of its magnitudes, and the magnitude of its sum.
+  constexpr std::array kMagnitudes{10, 10, 10, 6, 6, 10};
+  constexpr std::array kSums{0, 6, 0, 0, 0, 0};
+  const int y = plane / kWeightSide;
+  const int x = plane % kWeightSide;
+  const int64_t largest_input = 255 * (kMagnitudes[y] * kMagnitudes[x] + kSums[y] * kSums[x]) / 2;
+  int total = 0;
+  for (const int weight : weights) total += std::abs(weight);
+  return total * largest_input <= std::numeric_limits<int32_t>::max();
 }
 
 class WinogradConv {
  public:
   WinogradConv(const ConvParameters& conv, const Kernels& kernels)
-      : channels_(static_cast<int>(conv.weight.shape[1])),
-        activation_(conv.activation),
-        weights_(kernels, channels_, static_cast<int>(conv.weight.shape[0]), kPlanes),
-        bias_(Padded(conv.bias.values, kernels)),
-        zeros_(RoundUp(channels_, kernels.lanes)) {
-    std::vector<std::array<float, kPlanes>> transformed(channels_);
-    const float* g = conv.weight.values.data();
-    for (int out = 0; out < conv.weight.shape[0]; ++out) {
-      for (auto& planes : transformed) {
-        const std::array columns{TransformWeightLine(g[0], g[3], g[6]),
-                                 TransformWeightLine(g[1], g[4], g[7]),
-                                 TransformWeightLine(g[2], g[5], g[8])};
-        for (size_t y = 0; y < kWinogradIn; ++y) {
-          std::ranges::copy(TransformWeightLine(columns[0][y], columns[1][y], columns[2][y]),
-                            &planes[y * kWinogradIn]);
+      : channels_(conv.Inputs()),
+        words_(conv.bytes ? channels_ / 2 : channels_),
+        stride_(conv.stride),
+        weights_(kernels, words_, conv.Outputs(), kWeightPlanes),
+        edges_(conv, kernels, kGain, /*offset=*/0) {
+    std::vector<float> planes;
+    std::vector<int16_t> shorts;
+    for (int out = 0; out < conv.Outputs(); ++out) {
+      TransformWeights(conv, out, planes);
+      for (int plane = 0; plane < kWeightPlanes; ++plane) {
+        const std::span floats(&planes[static_cast<size_t>(plane) * channels_], channels_);
+        if (conv.bytes) {
+          shorts.assign(floats.begin(), floats.end());
+          is_safe_ = is_safe_ && CannotOverflow(shorts, plane);
+          weights_.SetColumn<int16_t>(out, shorts, plane);
+        } else {
+          weights_.SetColumn<float>(out, floats, plane);
         }
-        g += 9;
-      }
-      for (int plane = 0; plane < kPlanes; ++plane) {
-        const Rows column = weights_.Column(out, plane);
-        for (int in = 0; in < channels_; ++in) *column[in] = transformed[in][plane];
       }
     }
   }
+
+  bool IsSafe() const { return is_safe_; }
 
   // A task takes a block of tiles through all three stages, so that they stay in its cache. Where
   // a small map has too few blocks, tasks also split the panels, and each transforms the input.
@@ -66,7 +112,7 @@ class WinogradConv {
   }
 
  private:
-  static constexpr int kBlockTiles = 30;
+  static constexpr int kBlockTiles = 60;
 
   struct Range {
     int begin;
@@ -77,57 +123,80 @@ class WinogradConv {
                const Kernels& kernels, AlignedFloats& scratch) const {
     const int count = tiles.end - tiles.begin;
     const int across = DivideUp(out.width, kWinogradOut);
+    const int side = WinogradIn(stride_);
+    const int planes = side * side;
     // An odd number of cache lines between planes spreads them over the cache's sets.
     const auto plane_pitch = [&](ptrdiff_t row) {
       return RoundUp<ptrdiff_t>(count * row, 32) + 16;
     };
-    const ptrdiff_t in_row = std::ssize(zeros_);
+    const ptrdiff_t in_row = RoundUp(words_, kernels.lanes);
     const ptrdiff_t in_pitch = plane_pitch(in_row);
-    const ptrdiff_t sum_row = weights_.Width(0);
-    const Rows transformed{scratch.AtLeast(kPlanes * (in_pitch + plane_pitch(sum_row))), in_pitch};
-    const Rows sums{transformed[kPlanes], plane_pitch(sum_row)};
+    const ptrdiff_t sum_row = kernels.panel_width;
+    const Rows transformed{scratch.AtLeast(planes * (in_pitch + plane_pitch(sum_row))), in_pitch};
+    const Rows sums{transformed[planes], plane_pitch(sum_row)};
 
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
-      std::array<const float*, kPlanes> pixels{};
-      for (int index = 0; index < kPlanes; ++index) {
-        const int y = tile / across * kWinogradOut - 1 + index / kWinogradIn;
-        const int x = tile % across * kWinogradOut - 1 + index % kWinogradIn;
-        pixels[index] = inputs[0].Contains(y, x) ? inputs[0].At(y, x) : zeros_.data();
-      }
-      kernels.winograd_input(pixels.data(), channels_,
-                             transformed.From(0, (tile - tiles.begin) * in_row));
+      TransformInput(inputs[0], tile / across, tile % across, kernels,
+                     transformed.From(0, (tile - tiles.begin) * in_row));
     }
+    const auto multiply = inputs[0].bytes ? kernels.sum_shorts : kernels.sum_floats;
     for (int panel = panels.begin; panel < panels.end; ++panel) {
-      for (int plane = 0; plane < kPlanes; ++plane) {
-        Product product = weights_.Times({transformed[plane], in_row}, count, panel, plane);
-        product.out = {sums[plane], sum_row};
-        kernels.multiply(product);
+      for (int y = 0; y < side; ++y) {
+        for (int x = 0; x < side; ++x) {
+          const int matrix =
+              std::min(y, kWeightSide - 1) * kWeightSide + std::min(x, kWeightSide - 1);
+          Product product =
+              weights_.Times({transformed[y * side + x], in_row}, count, panel, matrix);
+          product.out = {sums[y * side + x], sum_row};
+          multiply(product);
+        }
       }
       const int channel = weights_.FirstColumn(panel);
       for (int tile = tiles.begin; tile < tiles.end; ++tile) {
         const int y = tile / across * kWinogradOut;
         const int x = tile % across * kWinogradOut;
         const int pixel = y * out.width + x;
-        kernels.winograd_output(sums.From(0, (tile - tiles.begin) * sum_row), weights_.Width(panel),
-                                EpilogueAt(pixel, channel, bias_, activation_, inputs),
-                                out.pixels.From(pixel, channel),
-                                std::min(kWinogradOut, out.height - y),
-                                std::min(kWinogradOut, out.width - x), out.width);
+        kernels.winograd_output(stride_, sums.From(0, (tile - tiles.begin) * sum_row),
+                                weights_.Width(panel), edges_.EpilogueAt(pixel, channel, inputs),
+                                out.From(pixel, channel),
+                                {std::min(kWinogradOut, out.height - y),
+                                 std::min(kWinogradOut, out.width - x), out.width});
       }
     }
   }
 
+  void TransformInput(const FeatureMap& in, int tile_y, int tile_x, const Kernels& kernels,
+                      Rows planes) const {
+    const int side = WinogradIn(stride_);
+    const int top = tile_y * kWinogradOut * stride_ - 1;
+    const int left = tile_x * kWinogradOut * stride_ - 1;
+    const bool inside = in.Contains(top, left) && in.Contains(top + side - 1, left + side - 1);
+    std::array<const float*, kMaxPlanes> pixels;  // NOLINT(*-member-init): filled just below
+    const float** pixel = pixels.data();
+    for (int y = top; y < top + side; ++y) {
+      for (int x = left; x < left + side; ++x)
+        *pixel++ = inside || in.Contains(y, x) ? in.At(y, x) : edges_.Padding();
+    }
+    if (in.bytes) {
+      kernels.winograd_input_bytes(pixels.data(), channels_, planes);
+    } else {
+      kernels.winograd_input(stride_, pixels.data(), channels_, planes);
+    }
+  }
+
   int channels_;
-  Activation activation_;
+  int words_;  // in a transformed pixel
+  int stride_;
   PackedMatrix weights_;  // one matrix for each plane
-  std::vector<float> bias_;
-  std::vector<float> zeros_;
+  ConvEdges edges_;
+  bool is_safe_ = true;
 };
 
 }  // namespace
 
 Operator MakeWinogradConv(const ConvParameters& conv, const Kernels& kernels) {
-  return std::bind_front(&WinogradConv::Run, std::make_shared<const WinogradConv>(conv, kernels));
+  const auto winograd = std::make_shared<const WinogradConv>(conv, kernels);
+  return winograd->IsSafe() ? Operator(std::bind_front(&WinogradConv::Run, winograd)) : nullptr;
 }
 
 }  // namespace pomona

@@ -43,14 +43,14 @@ TestSet::TestSet(Split split, const fs::path& tags, int threads, bool estimate_l
   estimates_light_ = estimate_light && !IsTagged("light");
 }
 
-Image TestSet::See(int sample, int long_side) {
+Photo TestSet::See(int sample, int long_side) {
   Seen& seen = seen_[sample];
   try {
-    const Photo photo = ReadPhoto(split_.samples[sample].image, long_side);
+    Photo photo = ReadPhoto(split_.samples[sample].image, long_side);
     if (seen.size.empty() && estimates_light_)
       seen.light = EstimateLight(photo.pixels, split_.samples[sample].labels);
     seen.size = photo.size;
-    return photo.pixels;
+    return photo;
   } catch (const Error& error) {
     seen = {.failure = error.what()};
     return {};
@@ -69,7 +69,7 @@ Predictions TestSet::Run(const Model& model, const DetectOptions& options) {
   RunBatch(detector, static_cast<int>(seen_.size()), threads_,
            [&](int sample, Runner& runner) -> Report {
              std::vector<Fruit>& fruits = predictions.fruits[sample];
-             if (const Image photo = See(sample, kFullSize); !photo.empty())
+             if (const Photo photo = See(sample, detector.DecodeSide()); !photo.pixels.empty())
                fruits = detector.Detect(photo, runner);
              for (Fruit& fruit : fruits) fruit.class_id = dataset_class[fruit.class_id];
              std::erase_if(fruits,
@@ -85,7 +85,7 @@ double TestSet::Time(const Model& model, const DetectOptions& options) const {
   const std::unique_ptr<Runner> runner = detector.MakeRunner(ResolveThreadCount(threads_));
   std::vector<double> times;
   for (const int sample : Readable()) {
-    const Image photo = ReadImage(split_.samples[sample].image);
+    const Photo photo = ReadPhoto(split_.samples[sample].image, detector.DecodeSide());
     detector.Detect(photo, *runner);  // the first run at each size plans its memory
     const Stopwatch stopwatch;
     detector.Detect(photo, *runner);

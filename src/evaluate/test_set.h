@@ -58,7 +58,7 @@ class TestSet {
   };
 
   // Empty if it cannot be read. Safe from several threads, for different samples.
-  Image See(int sample, int long_side);
+  Photo See(int sample, int long_side);
   bool IsTagged(std::string_view condition) const;
 
   Split split_;

@@ -16,6 +16,7 @@ namespace pomona {
 namespace {
 
 constexpr int kQuality = 92;
+constexpr int kMaxThumbnailSide = 160;
 
 [[noreturn]] void Fail(j_common_ptr codec) {
   std::array<char, JMSG_LENGTH_MAX> message{};
@@ -93,6 +94,10 @@ Photo DecodeJpeg(std::string_view bytes, int long_side) {
   // Halves, quarters and eighths have quick transforms of their own.
   int divisor = 8;
   while (divisor > 1 && std::max(stored.width, stored.height) / divisor < long_side) divisor /= 2;
+  // A last, partial pixel would stretch the picture, which only a thumbnail can afford.
+  while (long_side > kMaxThumbnailSide &&
+         (stored.width % divisor != 0 || stored.height % divisor != 0))
+    divisor /= 2;
   decoder.scale_denom = divisor;
   const bool cmyk = decoder.num_components == 4;
   decoder.out_color_space = cmyk ? JCS_CMYK : JCS_RGB;

@@ -1,5 +1,6 @@
 #include "image/letterbox.h"
 
+#include <cstring>
 #include <opencv2/imgproc.hpp>
 
 #include "core/arithmetic.h"
@@ -8,10 +9,13 @@ namespace pomona {
 
 namespace {
 
-Image Resized(const Image& image, int long_side, cv::InterpolationFlags interpolation) {
+cv::Size SizeAt(const Image& image, int long_side) {
   const double scale = static_cast<double>(long_side) / std::max(image.cols, image.rows);
-  const cv::Size size(std::max(1, RoundToInt(image.cols * scale)),
-                      std::max(1, RoundToInt(image.rows * scale)));
+  return {std::max(1, RoundToInt(image.cols * scale)), std::max(1, RoundToInt(image.rows * scale))};
+}
+
+Image Resized(const Image& image, int long_side, cv::InterpolationFlags interpolation) {
+  const cv::Size size = SizeAt(image, long_side);
   if (size == image.size()) return image;
   Image resized;
   cv::resize(image, resized, size, 0, 0, interpolation);
@@ -44,13 +48,14 @@ Box Letterbox::InputFromPhoto(const Box& box) const {
 }
 
 Letterbox MakeLetterbox(const Image& photo, int long_side, int multiple) {
-  const Image resized = ResizeLongSide(photo, long_side);
-  const cv::Size size(RoundUp(resized.cols, multiple), RoundUp(resized.rows, multiple));
-  const cv::Rect content((size.width - resized.cols) / 2, (size.height - resized.rows) / 2,
-                         resized.cols, resized.rows);
-  if (size == resized.size()) return {resized, content, photo.size()};
-  Image input(size, cv::Vec3b::all(kPaddingGrey));
-  resized.copyTo(input(content));
+  const cv::Size resized = SizeAt(photo, long_side);
+  const cv::Size size(RoundUp(resized.width, multiple), RoundUp(resized.height, multiple));
+  const cv::Rect content({(size.width - resized.width) / 2, (size.height - resized.height) / 2},
+                         resized);
+  if (size == resized) return {ResizeLongSide(photo, long_side), content, photo.size()};
+  Image input(size);
+  std::memset(input.data, kPaddingGrey, input.total() * input.elemSize());
+  cv::resize(photo, input(content), resized, 0, 0, cv::INTER_LINEAR);
   return {input, content, photo.size()};
 }
 

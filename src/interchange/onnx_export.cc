@@ -168,6 +168,10 @@ class Exporter {
       case Op::kInput:
       case Op::kFocusConv:
       case Op::kBatchNorm:
+      case Op::kPixelBlocks:
+      case Op::kQuantize:
+      case Op::kDequantize:
+      case Op::kByteConv:
         break;
     }
     throw std::logic_error("folding left a node that is not exported");
@@ -298,6 +302,7 @@ class Exporter {
 }  // namespace
 
 OnnxExport ExportOnnx(const Model& model, const OnnxOptions& options) {
+  RequireFloats(model, "export");
   return Exporter(model, options).Run();
 }
 

@@ -1,8 +1,10 @@
 #include "model/fold.h"
 
 #include <cmath>
+#include <utility>
 
 #include "model/focus.h"
+#include "model/rewrite.h"
 
 namespace pomona {
 namespace {
@@ -42,65 +44,91 @@ void Absorb(const Affine& affine, const Node& node, Weights& weights) {
   }
 }
 
+bool IsAffine(const Node& node) { return node.op == Op::kBatchNorm || node.op == Op::kScale; }
+
 bool HasWeightAndBias(const Node& node) { return node.op == Op::kConv || node.op == Op::kScale; }
 
-// Copies `old`, whose inputs are `inputs` in the new graph. A batch norm or scale comes out as the
+// Appends `old`, which reads `inputs` in the new graph. A batch norm or scale comes out as the
 // identity, ready to absorb its own affine map.
-void CopyNode(const Model& model, const Node& old, std::vector<int> inputs, Model& folded) {
-  Node node = old;
-  node.inputs = std::move(inputs);
-  if (!old.name.empty()) node.name += "#" + std::to_string(folded.graph.nodes.size());
-  if (old.op == Op::kBatchNorm || old.op == Op::kScale) {
-    node.op = Op::kScale;
-    folded.weights[node.name + ".weight"] = Tensor::Filled({node.channels}, 1);
-  } else {
-    for (const Parameter& parameter : ParametersOf(model.graph, old)) {
-      folded.weights[node.name + parameter.name.substr(old.name.size())] =
-          model.weights.at(parameter.name);
-    }
-  }
+int CopyNode(const Node& old, const std::vector<int>& inputs, Rewriter& rewriter) {
+  const int index =
+      IsAffine(old)
+          ? rewriter.Add(
+                {.op = Op::kScale, .inputs = inputs, .channels = old.channels, .name = old.name},
+                {{".weight", Tensor::Filled({old.channels}, 1)}})
+          : rewriter.Copy(old, inputs);
+  Node& node = rewriter.Draft().graph.nodes[index];
+  Weights& weights = rewriter.Draft().weights;
   if (old.op == Op::kFocusConv) {
     node.op = Op::kConv;
     node.kernel *= 2;
     node.stride = 2;
     node.padding *= 2;
-    Tensor& weight = folded.weights.at(node.name + ".weight");
+    Tensor& weight = weights.at(node.name + ".weight");
     weight = ConvWeightFromFocus(weight);
   }
   if (HasWeightAndBias(node)) {
     node.bias = true;
-    folded.weights.try_emplace(node.name + ".bias", Tensor::Filled({node.channels}, 0));
+    weights.try_emplace(node.name + ".bias", Tensor::Filled({node.channels}, 0));
   }
-  folded.graph.nodes.push_back(std::move(node));
+  return index;
+}
+
+bool IsStem(const Node& node) {
+  return node.op == Op::kConv && node.inputs[0] == 0 && node.stride == 2 && node.kernel % 2 == 0 &&
+         node.padding % 2 == 0;
+}
+
+// From [out, 3, 2k, 2k] to [out, 12, k, k].
+Tensor WeightOnBlocks(const Tensor& weight) {
+  const int64_t side = weight.shape[2];
+  const int64_t half = side / 2;
+  Tensor blocks = Tensor::Filled({weight.shape[0], 12, half, half}, 0);
+  for (int64_t index = 0; index < std::ssize(weight.values); ++index) {
+    const int64_t x = index % side;
+    const int64_t y = index / side % side;
+    const int64_t plane = index / (side * side);
+    const int64_t channel = (plane / 3 * 4 + y % 2 * 2 + x % 2) * 3 + plane % 3;
+    blocks.values[(channel * half + y / 2) * half + x / 2] = weight.values[index];
+  }
+  return blocks;
+}
+
+void PutOnBlocks(Node& stem, Weights& weights) {
+  stem.kernel /= 2;
+  stem.stride = 1;
+  stem.padding /= 2;
+  Tensor& weight = weights.at(stem.name + ".weight");
+  weight = WeightOnBlocks(weight);
+}
+
+Model Fold(const Model& model, bool stem_on_blocks) {
+  const std::vector<int> readers = model.graph.ReaderCounts(model.graph.NamedOutputs());
+  Rewriter rewriter(model);
+  Model& folded = rewriter.Draft();
+  std::vector<Node>& nodes = folded.graph.nodes;
+  for (const Node& old : model.graph.nodes) {
+    const std::vector<int> inputs = rewriter.NewInputs(old);
+    const bool merges =
+        IsAffine(old) && readers[old.inputs[0]] == 1 && HasWeightAndBias(nodes[inputs[0]]);
+    int index = merges ? inputs[0] : CopyNode(old, inputs, rewriter);
+    if (IsAffine(old)) Absorb(AffineOf(old, model.weights), nodes[index], folded.weights);
+    if (stem_on_blocks && IsStem(nodes[index])) {
+      Node stem =
+          std::exchange(nodes[index], {.op = Op::kPixelBlocks, .inputs = {0}, .channels = 12});
+      stem.inputs = {index};
+      PutOnBlocks(stem, folded.weights);
+      index = rewriter.Add(std::move(stem));
+    }
+    rewriter.Settle(index);
+  }
+  return rewriter.Finish();
 }
 
 }  // namespace
 
-Model FoldForInference(const Model& model) {
-  Model folded = model;
-  folded.graph.nodes.clear();
-  folded.weights.clear();
-  std::vector<int> readers = model.graph.ReaderCounts();
-  for (const int output : model.graph.LayerOutputs()) ++readers[output];
-  for (const int output : model.graph.HeadOutputs()) ++readers[output];
+Model FoldForInference(const Model& model) { return Fold(model, /*stem_on_blocks=*/false); }
 
-  std::vector<int> new_index;
-  std::vector<Node>& nodes = folded.graph.nodes;
-  for (const Node& old : model.graph.nodes) {
-    std::vector<int> inputs = old.inputs;
-    for (int& input : inputs) input = new_index[input];
-    const bool is_affine = old.op == Op::kBatchNorm || old.op == Op::kScale;
-    if (is_affine && readers[old.inputs[0]] == 1 && HasWeightAndBias(nodes[inputs[0]])) {
-      new_index.push_back(inputs[0]);
-    } else {
-      new_index.push_back(static_cast<int>(nodes.size()));
-      CopyNode(model, old, std::move(inputs), folded);
-    }
-    if (is_affine) Absorb(AffineOf(old, model.weights), nodes[new_index.back()], folded.weights);
-  }
-  for (Layer& layer : folded.graph.layers) layer.output = new_index[layer.output];
-  for (HeadLevel& level : folded.graph.head) level.output = new_index[level.output];
-  return folded;
-}
+Model FoldForEngine(const Model& model) { return Fold(model, /*stem_on_blocks=*/true); }
 
 }  // namespace pomona

@@ -9,4 +9,8 @@ namespace pomona {
 // kBatchNorm or kFocusConv, shares no parameters, and every convolution and scale has a bias.
 Model FoldForInference(const Model& model);
 
+// The same, with a stem of stride 2 made one of stride 1 on kPixelBlocks. Its pixels are then whole
+// words of bytes, and Winograd's method applies.
+Model FoldForEngine(const Model& model);
+
 }  // namespace pomona

@@ -1,5 +1,6 @@
 #include "model/graph.h"
 
+#include <algorithm>
 #include <set>
 
 namespace pomona {
@@ -18,13 +19,22 @@ std::vector<int> Graph::LayerOutputs() const {
   return outputs;
 }
 
-std::vector<int> Graph::ReaderCounts() const {
+std::vector<int> Graph::NamedOutputs() const {
+  std::vector<int> outputs = LayerOutputs();
+  for (const HeadLevel& level : head) outputs.push_back(level.output);
+  return outputs;
+}
+
+std::vector<int> Graph::ReaderCounts(std::span<const int> outputs) const {
   std::vector<int> counts(nodes.size());
   for (const Node& node : nodes) {
     for (const int input : node.inputs) ++counts[input];
   }
+  for (const int output : outputs) ++counts[output];
   return counts;
 }
+
+bool Graph::IsQuantized() const { return std::ranges::any_of(nodes, &Node::bytes); }
 
 std::vector<Parameter> ParametersOf(const Graph& graph, const Node& node) {
   if (node.op == Op::kInput) return {};
@@ -59,6 +69,17 @@ std::vector<Parameter> ParametersOf(const Graph& graph, const Node& node) {
     case Op::kEncode:
       add(".codewords", {out, in}, Role::kWeight);
       add(".smoothing", {out}, Role::kWeight);
+      break;
+    case Op::kQuantize:
+    case Op::kDequantize:
+      add(".step", {out}, Role::kStatistic);
+      add(".zero", {out}, Role::kStatistic);
+      break;
+    case Op::kByteConv:
+      add(".weight", {out, in, node.kernel, node.kernel}, Role::kWhole);
+      add(".scale", {out}, Role::kStatistic);
+      add(".bias", {out}, Role::kBias);
+      add(".padding", {in}, Role::kStatistic);
       break;
     default:
       break;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,22 @@ enum class Op : uint8_t {
   kAttention,     // (query, key, value): softmax(q·k / √d)·v over pixels, for each head
   kEncode,        // residuals to learned codewords, softly assigned and summed over pixels;
                   // gives [codewords, input channels, 1]
+  kPixelBlocks,   // of the input only: each 2x2 block as 12 channels, in the order y, x, colour
+  kQuantize,      // to bytes: round(value / step + zero), with a step and a zero for each channel
+  kDequantize,    // from bytes: (byte - zero) * step
+  kByteConv,      // from bytes: scale * (the exact sum of bytes times whole weights) + bias
 };
+
+// The largest weight of a kByteConv. Two such products with bytes fit in 16 bits.
+inline constexpr int kMaxWholeWeight = 64;
+inline constexpr float kMinStep = 1e-12F;
+// A kQuantize has a multiple of this many channels, so that kernels write whole vectors.
+inline constexpr int kByteChannelMultiple = 16;
+
+// Whether it only chooses among its inputs' values, and so works on bytes as well as on floats.
+inline bool MovesBytes(Op op) {
+  return op == Op::kConcat || op == Op::kMaxPool || op == Op::kUpsample;
+}
 
 struct Node {
   Op op = Op::kInput;
@@ -49,6 +65,7 @@ struct Node {
   int table_length = 0;  // of kAddPositions
   float epsilon = 0;
   float momentum = 0;  // weight of the new batch in kBatchNorm's running statistics
+  bool bytes = false;  // the output is bytes, not floats
 
   bool operator==(const Node&) const = default;
 };
@@ -97,8 +114,10 @@ struct Graph {
   int Stride() const { return head.back().stride; }
   std::vector<int> HeadOutputs() const;
   std::vector<int> LayerOutputs() const;
-  // How many nodes read each node.
-  std::vector<int> ReaderCounts() const;
+  std::vector<int> NamedOutputs() const;  // the layers', and then the heads'
+  // How many nodes read each node. Each entry of `outputs` counts as one more reader.
+  std::vector<int> ReaderCounts(std::span<const int> outputs) const;
+  bool IsQuantized() const;
 
   bool operator==(const Graph&) const = default;
 };
@@ -108,6 +127,7 @@ enum class Role : uint8_t {
   kNormScale,  // trained
   kBias,       // trained, with its own warm-up
   kStatistic,  // measured, not trained
+  kWhole,      // whole numbers, up to kMaxWholeWeight either way
 };
 
 struct Parameter {

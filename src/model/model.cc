@@ -25,11 +25,19 @@ void ValidateHead(const Model& model, int height, int width) {
     };
     if (shape.channels != std::ssize(level.anchors) * (kFieldClasses + model.ClassCount()) ||
         int64_t{shape.height} * level.stride != height ||
-        int64_t{shape.width} * level.stride != width ||
+        int64_t{shape.width} * level.stride != width || model.graph.nodes[level.output].bytes ||
         !std::ranges::all_of(level.anchors, is_size)) {
       throw Error("the head at stride {} does not fit its anchors and classes", level.stride);
     }
   }
+}
+
+void RequireWhole(const std::string& name, const Tensor& tensor, float low, float high) {
+  const auto is_wrong = [&](float value) {
+    return static_cast<float>(static_cast<int>(std::min(std::max(value, low), high))) != value;
+  };
+  if (std::ranges::count_if(tensor.values, is_wrong) > 0)
+    throw Error("the tensor {} must hold whole numbers from {} to {}", name, low, high);
 }
 
 void ValidateWeights(const Model& model) {
@@ -44,6 +52,13 @@ void ValidateWeights(const Model& model) {
       }
       if (std::ranges::count_if(tensor.values, [](float x) { return !std::isfinite(x); }) > 0) {
         throw Error("the tensor {} has values that are not finite", parameter.name);
+      }
+      if (parameter.role == Role::kWhole)
+        RequireWhole(parameter.name, tensor, -kMaxWholeWeight, kMaxWholeWeight);
+      if (parameter.name.ends_with(".padding") || parameter.name.ends_with(".zero"))
+        RequireWhole(parameter.name, tensor, 0, 255);
+      if (parameter.name.ends_with(".step") && !(std::ranges::min(tensor.values) >= kMinStep)) {
+        throw Error("the tensor {} has a step below {}", parameter.name, kMinStep);
       }
     }
   }
@@ -66,6 +81,22 @@ void Validate(const Model& model) {
   ValidateHead(model, model.input_size, model.input_size);
   ValidateHead(model, 3 * model.graph.Stride(), 5 * model.graph.Stride());
   ValidateWeights(model);
+}
+
+Model WithoutNodes(const Model& model) {
+  return {.architecture = model.architecture,
+          .graph = {.layers = model.graph.layers, .head = model.graph.head},
+          .class_names = model.class_names,
+          .input_size = model.input_size,
+          .confidence = model.confidence,
+          .nms_iou = model.nms_iou,
+          .equalize = model.equalize,
+          .photo_side = model.photo_side};
+}
+
+void RequireFloats(const Model& model, std::string_view purpose) {
+  if (model.graph.IsQuantized())
+    throw Error("cannot {} an INT8 model; give the float model that it was made from", purpose);
 }
 
 }  // namespace pomona

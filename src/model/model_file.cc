@@ -39,6 +39,10 @@ constexpr auto kOpNames = std::to_array<std::pair<Op, std::string_view>>({
     {Op::kAddPositions, "add_positions"},
     {Op::kAttention, "attention"},
     {Op::kEncode, "encode"},
+    {Op::kPixelBlocks, "pixel_blocks"},
+    {Op::kQuantize, "quantize"},
+    {Op::kDequantize, "dequantize"},
+    {Op::kByteConv, "byte_conv"},
 });
 
 constexpr std::string_view kHeadKind = "yolov5_anchors";
@@ -59,11 +63,11 @@ void ForEachSetting(const Visitor& visit) {
   visit("table_length", &Node::table_length);
   visit("epsilon", &Node::epsilon);
   visit("momentum", &Node::momentum);
+  visit("bytes", &Node::bytes);
 }
 
 json NodeToJson(const Node& node) {
-  json entry{
-      {"op", std::ranges::find(kOpNames, node.op, [](auto pair) { return pair.first; })->second}};
+  json entry{{"op", NameOf(node.op)}};
   ForEachSetting([&](const char* key, auto field) {
     if (node.*field != Node{}.*field) entry[key] = node.*field;
   });
@@ -95,6 +99,7 @@ json Describe(const Model& model) {
   return {{"architecture", model.architecture},
           {"class_names", model.class_names},
           {"input_size", model.input_size},
+          {"photo_side", model.photo_side},
           {"preprocessing", model.equalize ? kEqualizing : kPreprocessing},
           {"confidence", model.confidence},
           {"nms_iou", model.nms_iou},
@@ -113,6 +118,7 @@ Model FromDescription(const json& description) {
   description.at("architecture").get_to(model.architecture);
   description.at("class_names").get_to(model.class_names);
   description.at("input_size").get_to(model.input_size);
+  model.photo_side = description.value("photo_side", 0);
   description.at("confidence").get_to(model.confidence);
   description.at("nms_iou").get_to(model.nms_iou);
   for (const json& entry : description.at("nodes"))
@@ -123,6 +129,10 @@ Model FromDescription(const json& description) {
 }
 
 }  // namespace
+
+std::string_view NameOf(Op op) {
+  return std::ranges::find(kOpNames, op, [](auto pair) { return pair.first; })->second;
+}
 
 // Safetensors has no check of its own, and a flipped bit would give plausible wrong boxes.
 std::string Checksum(const TensorFile& file) {
@@ -144,11 +154,16 @@ std::string Checksum(const TensorFile& file) {
 std::string EncodeModelFile(const Model& model, TensorFile extras) {
   Validate(model);
   extras.tensors.insert(model.weights.begin(), model.weights.end());
-  extras.metadata["pomona_format"] = std::to_string(kFormatVersion);
+  // Float models stay readable by programs that know only version 1.
+  extras.metadata["pomona_format"] = model.graph.IsQuantized() ? "2" : "1";
   extras.metadata["model"] = Describe(model).dump();
   const std::string checksum = Checksum(extras);
   extras.metadata["checksum"] = checksum;
-  return EncodeSafetensors(extras);
+  std::set<std::string> whole;
+  for (const Parameter& parameter : ParametersOf(model.graph)) {
+    if (parameter.role == Role::kWhole) whole.insert(parameter.name);
+  }
+  return EncodeSafetensors(extras, whole);
 }
 
 ModelFile DecodeModelFile(std::string_view bytes) try {
@@ -156,7 +171,7 @@ ModelFile DecodeModelFile(std::string_view bytes) try {
   if (!file.metadata.contains("pomona_format")) {
     throw Error("a safetensors file, but not a Pomona model");
   }
-  if (file.metadata["pomona_format"] != std::to_string(kFormatVersion)) {
+  if (file.metadata["pomona_format"] != "1" && file.metadata["pomona_format"] != "2") {
     throw Error("format version {} is newer than this program's {}; update Pomona",
                 file.metadata["pomona_format"], kFormatVersion);
   }

@@ -6,7 +6,7 @@
 
 namespace pomona {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;  // the newest
 inline constexpr uintmax_t kMaxModelBytes = 2048 * kMebibyte;
 
 // A model, and whatever else travels in its file: a checkpoint is a model with extras.
@@ -15,6 +15,8 @@ struct ModelFile {
   Model model;
   TensorFile extras;
 };
+
+std::string_view NameOf(Op op);
 
 // Sixteen hexadecimal digits that change with any name or value.
 std::string Checksum(const TensorFile& file);

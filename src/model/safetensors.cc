@@ -20,45 +20,50 @@ constexpr const char* kMetadataKey = "__metadata__";
 
 Tensor DecodeTensor(const std::string& name, const json& entry, std::string_view data,
                     size_t& unclaimed_bytes) {
-  if (entry.at("dtype") != "F32") throw Error("not a Pomona model: {} is not F32", name);
+  const bool whole = entry.at("dtype") == "I8";
+  if (!whole && entry.at("dtype") != "F32")
+    throw Error("not a Pomona model: {} is not F32 or I8", name);
   Tensor tensor{entry.at("shape").get<Dimensions>(), {}};
   const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
   if (begin > end || end > data.size()) throw Error("the file is cut short, inside {}", name);
-  double bytes = sizeof(float);  // a double cannot overflow
+  double bytes = whole ? 1 : sizeof(float);  // a double cannot overflow
   for (const int64_t extent : tensor.shape)
     bytes *= static_cast<double>(std::max<int64_t>(extent, 0));
   if (bytes != static_cast<double>(end - begin) || bytes == 0 || end - begin > unclaimed_bytes) {
     throw Error("damaged: the size of {} does not fit its shape", name);
   }
   unclaimed_bytes -= end - begin;
-  tensor.values.resize((end - begin) / sizeof(float));
-  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
+  if (whole) {
+    const auto* numbers = reinterpret_cast<const int8_t*>(data.data());
+    tensor.values.assign(numbers + begin, numbers + end);
+  } else {
+    tensor.values.resize((end - begin) / sizeof(float));
+    std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
+  }
   return tensor;
 }
 
 }  // namespace
 
-std::string EncodeSafetensors(const TensorFile& file) {
+std::string EncodeSafetensors(const TensorFile& file, const std::set<std::string>& whole) {
   json entries{{kMetadataKey, file.metadata}};
-  size_t data_bytes = 0;
+  std::string data;
   for (const auto& [name, tensor] : file.tensors) {
-    const size_t end = data_bytes + tensor.values.size() * sizeof(float);
-    entries[name] = {
-        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {data_bytes, end}}};
-    data_bytes = end;
+    const size_t begin = data.size();
+    if (whole.contains(name)) {
+      for (const float value : tensor.values) data += static_cast<char>(static_cast<int>(value));
+    } else {
+      data.append(reinterpret_cast<const char*>(tensor.values.data()),
+                  tensor.values.size() * sizeof(float));
+    }
+    entries[name] = {{"dtype", whole.contains(name) ? "I8" : "F32"},
+                     {"shape", tensor.shape},
+                     {"data_offsets", {begin, data.size()}}};
   }
   std::string header = entries.dump();
   header.resize(RoundUp(header.size(), kLengthBytes), ' ');
   const uint64_t header_bytes = header.size();
-
-  std::string bytes(reinterpret_cast<const char*>(&header_bytes), kLengthBytes);
-  bytes.reserve(kLengthBytes + header_bytes + data_bytes);
-  bytes += header;
-  for (const auto& [name, tensor] : file.tensors) {
-    bytes.append(reinterpret_cast<const char*>(tensor.values.data()),
-                 tensor.values.size() * sizeof(float));
-  }
-  return bytes;
+  return std::string(reinterpret_cast<const char*>(&header_bytes), kLengthBytes) + header + data;
 }
 
 TensorFile DecodeSafetensors(std::string_view bytes) try {

@@ -1,6 +1,7 @@
 #include "model/shapes.h"
 
 #include <algorithm>
+#include <limits>
 #include <span>
 
 #include "core/error.h"
@@ -10,6 +11,7 @@ namespace {
 
 constexpr int kMaxChannels = 1 << 16;
 constexpr int kMaxKernel = 31;
+constexpr int kMaxByteConvDepth = std::numeric_limits<int32_t>::max() / (255 * kMaxWholeWeight);
 
 void Require(bool holds, std::string_view what) {
   if (!holds) throw Error("{}", what);
@@ -47,6 +49,17 @@ Shape OutputShape(const Node& node, std::span<const Shape> inputs) {
   switch (node.op) {
     case Op::kConv:
       return ConvShape(node, in);
+    case Op::kByteConv:
+      Require(int64_t{in.channels} * node.kernel * node.kernel <= kMaxByteConvDepth,
+              "its sums could overflow");
+      return ConvShape(node, in);
+    case Op::kPixelBlocks:
+      Require(node.inputs[0] == 0 && in.height % 2 == 0 && in.width % 2 == 0, "odd size or input");
+      return {4 * in.channels, in.height / 2, in.width / 2};
+    case Op::kQuantize:
+    case Op::kDequantize:
+      Require(in.channels % kByteChannelMultiple == 0, "wrong number of channels");
+      return in;
     case Op::kFocusConv:
       Require(node.stride == 1 && in.height % 2 == 0 && in.width % 2 == 0, "odd size or stride");
       return ConvShape(node, {4 * in.channels, in.height / 2, in.width / 2});
@@ -98,6 +111,15 @@ Shape OutputShape(const Node& node, std::span<const Shape> inputs) {
   }
 }
 
+void CheckTypes(const Node& node, const Graph& graph) {
+  const bool passes_bytes = MovesBytes(node.op) && node.bytes;
+  const bool reads_bytes = passes_bytes || node.op == Op::kByteConv || node.op == Op::kDequantize;
+  for (const int input : node.inputs)
+    Require(graph.nodes[input].bytes == reads_bytes, "an input has the wrong type");
+  Require(passes_bytes || node.op == Op::kPixelBlocks || node.bytes == (node.op == Op::kQuantize),
+          "its output has the wrong type");
+}
+
 Shape CheckedShape(const Node& node, const std::vector<Shape>& earlier, const Shape& image) {
   Require((node.op == Op::kInput) == earlier.empty(), "only the first node is the input");
   Require(node.inputs.size() == InputCount(node), "wrong number of inputs");
@@ -125,7 +147,9 @@ std::vector<Shape> InferShapes(const Graph& graph, int height, int width) {
   std::vector<Shape> shapes;
   for (const Node& node : graph.nodes) {
     try {
-      shapes.push_back(CheckedShape(node, shapes, {3, height, width}));
+      const Shape shape = CheckedShape(node, shapes, {3, height, width});
+      CheckTypes(node, graph);
+      shapes.push_back(shape);
     } catch (const Error& error) {
       throw Error("graph node {}: {}", shapes.size(), error.what());
     }
@@ -133,23 +157,27 @@ std::vector<Shape> InferShapes(const Graph& graph, int height, int width) {
   return shapes;
 }
 
-double CountGigaflops(const Graph& graph, int height, int width) {
-  const std::vector<Shape> shapes = InferShapes(graph, height, width);
+double CountGigaflops(const Graph& graph, const std::vector<Shape>& shapes, int index) {
+  const Node& node = graph.nodes[index];
+  const double pixels = shapes[index].Pixels();
   double multiply_adds = 0;
-  for (size_t index = 1; index < shapes.size(); ++index) {
-    const Node& node = graph.nodes[index];
+  if (node.op == Op::kConv || node.op == Op::kFocusConv || node.op == Op::kByteConv) {
+    multiply_adds = pixels * static_cast<double>(ElementCount(ParametersOf(graph, node)[0].shape));
+  } else if (node.op == Op::kAttention) {
+    multiply_adds = 2 * pixels * pixels * node.channels;
+  } else if (node.op == Op::kEncode) {
     const Shape& in = shapes[node.inputs[0]];
-    const double pixels = shapes[index].Pixels();
-    if (node.op == Op::kConv || node.op == Op::kFocusConv) {
-      multiply_adds +=
-          pixels * static_cast<double>(ElementCount(ParametersOf(graph, node)[0].shape));
-    } else if (node.op == Op::kAttention) {
-      multiply_adds += 2 * pixels * pixels * node.channels;
-    } else if (node.op == Op::kEncode) {
-      multiply_adds += 2.0 * in.Pixels() * in.channels * node.channels;
-    }
+    multiply_adds = 2.0 * in.Pixels() * in.channels * node.channels;
   }
   return 2 * multiply_adds / 1e9;
+}
+
+double CountGigaflops(const Graph& graph, int height, int width) {
+  const std::vector<Shape> shapes = InferShapes(graph, height, width);
+  double total = 0;
+  for (int index = 0; index < std::ssize(shapes); ++index)
+    total += CountGigaflops(graph, shapes, index);
+  return total;
 }
 
 }  // namespace pomona

@@ -24,5 +24,7 @@ std::vector<Shape> InferShapes(const Graph& graph, int height, int width);
 
 // Twice the multiply-adds of convolutions and matrix products.
 double CountGigaflops(const Graph& graph, int height, int width);
+// Of one node.
+double CountGigaflops(const Graph& graph, const std::vector<Shape>& shapes, int index);
 
 }  // namespace pomona

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/random.h"
+#include "model/architecture.h"
 #include "model/focus.h"
 
 namespace pomona {
@@ -52,11 +54,55 @@ bool TransferTensor(const Tensor& from, Tensor& to) {
   return true;
 }
 
+// Each channel becomes two neighbours. A convolution shares a weight between such twins unevenly,
+// or they would get the same gradients and stay twins for ever.
+void FillWider(const Tensor& from, Tensor& to, Random& random) {
+  const int64_t columns = to.shape.size() > 1 ? to.shape[1] : 1;
+  const int64_t row_twins = to.shape[0] / from.shape[0];
+  const int64_t column_twins = to.shape.size() > 1 ? columns / from.shape[1] : 1;
+  const int64_t taps = std::ssize(to.values) / to.shape[0] / columns;
+  const bool shares = to.shape.size() == 4 && column_twins == 2;
+  for (int64_t row = 0; row < to.shape[0]; ++row) {
+    for (int64_t column = 0; column < columns; column += column_twins) {
+      const float* source =
+          &from.values[(row / row_twins * columns + column) / column_twins * taps];
+      float* target = &to.values[(row * columns + column) * taps];
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        const float share = shares ? random.Uniform(-0.5F, 1.5F) : 1;
+        target[tap] = source[tap] * share;
+        if (column_twins == 2) target[taps + tap] = source[tap] * (shares ? 1 - share : 1);
+      }
+    }
+  }
+}
+
+// After Chen, Goodfellow and Shlens, "Net2Net" (2016).
+Model WidenedToS(const Model& narrow) {
+  Architecture design = ParseArchitecture(narrow.architecture);
+  design.size = 's';
+  Model wide = BuildModel(design, narrow.class_names);
+  if (BuildModel(ParseArchitecture(narrow.architecture), narrow.class_names).graph.nodes !=
+      narrow.graph.nodes) {
+    throw Error("the weights are not laid out as {} is, so they cannot be widened",
+                narrow.architecture);
+  }
+  Random random{0};
+  for (auto& [name, tensor] : wide.weights) FillWider(narrow.weights.at(name), tensor, random);
+  for (size_t level = 0; level < wide.graph.head.size(); ++level)
+    wide.graph.head[level].anchors = narrow.graph.head.at(level).anchors;
+  return wide;
+}
+
 }  // namespace
 
 TransferSummary TransferWeights(const Model& source, Model& target) {
+  RequireFloats(source, "train from");
+  if (ParseArchitecture(target.architecture).size == 's' &&
+      2 * source.graph.nodes[1].channels == target.graph.nodes[1].channels) {
+    return TransferWeights(WidenedToS(source), target);
+  }
   if (source.graph.nodes[1].channels != target.graph.nodes[1].channels) {
-    throw UsageError("the weights of {} do not fit {}: both must have the same size (n, s or m)",
+    throw UsageError("the weights of {} do not fit {}: both must have the same size, or n for s",
                      source.architecture, target.architecture);
   }
   std::set<std::string> head_tensors;

@@ -1,5 +1,7 @@
 #include "model/transfer.h"
 
+#include "dataset/orchard.h"
+#include "engine/engine.h"
 #include "model/architecture.h"
 #include "model/focus.h"
 #include "testing/models.h"
@@ -47,8 +49,20 @@ TEST(Transfer, HeadRowsGoByMeaning) {
   EXPECT_GT(bias(lone, kFieldClasses), 10);
 }
 
+TEST(Transfer, SizeNWidenedToSComputesTheSame) {
+  const Model narrow = ScrambledModel("persimmon-n+no-cfp");
+  Model wide = BuildModel(ParseArchitecture("persimmon-s+no-cfp"), narrow.class_names);
+  TransferWeights(narrow, wide);
+  const auto output = [](const Model& model) {
+    return ToTensor(Engine(model).MakeRunner(1)->Run(RenderOrchard({64, 64}, 1).image)[0]);
+  };
+  EXPECT_LT(RelativeError(output(wide), output(narrow)), 1e-3);
+  const std::vector<float>& twins = wide.weights.at("backbone.pool.cv1.conv.weight").values;
+  EXPECT_NE(twins[0], twins[1]);
+}
+
 TEST(Transfer, AnotherSizeIsRefused) {
-  Model target = BuildModel(ParseArchitecture("cfruit-s"), {"fruit"});
+  Model target = BuildModel(ParseArchitecture("cfruit-m"), {"fruit"});
   EXPECT_THAT(ErrorOf([&] { TransferWeights(ScrambledModel("yolov5-n"), target); }),
               testing::HasSubstr("same size"));
 }

@@ -82,6 +82,7 @@ cv::Mat1f OverPhoto(std::span<const cv::Mat1f> maps, const Letterbox& letterbox)
 }  // namespace
 
 Explanation Explain(const Model& model, const Image& photo, const ExplainOptions& options) {
+  RequireFloats(model, "explain");
   const std::vector<Target> targets = FindLayers(model, options.layers);
   const std::optional<int> class_id = FindClass(model, options.class_name);
   const float confidence = options.detect.confidence.value_or(model.confidence);

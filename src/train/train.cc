@@ -57,6 +57,7 @@ class Participant {
     ShareState(MachineSettingsOf(options));
     TrainingRun run = LoadPhotos(splits);
     if (IsLeader()) {
+      state_.model.photo_side = run.train_photos.MedianFileSide();
       if (options.autoanchor) RefitAnchors(run.train_photos, state_, observer_);
       FitBatchTo(device);
     }

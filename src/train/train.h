@@ -37,6 +37,7 @@ struct TrainSummary {
 };
 
 inline constexpr const char* kBestModelName = "best.safetensors";
+inline constexpr const char* kInt8ModelName = "best-int8.safetensors";
 inline constexpr const char* kCheckpointName = "last.safetensors";
 
 // Both load the training module, and with it LibTorch, on first use. Processes that torchrun

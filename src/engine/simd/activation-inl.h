@@ -23,6 +23,12 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
 
+// A tile's sums, one row of weights and one broadcast must all stay in registers.
+inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
+inline constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
+inline constexpr int kPanelWidth = kPanelVectors * kLanes;
+inline constexpr int kSumRegisters = kHas32Registers ? 24 : 12;
+
 HWY_INLINE Vector Splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector Read(const float* from) { return hn::LoadU(Floats(), from); }
 HWY_INLINE void Write(Vector value, float* to) { hn::StoreU(value, Floats(), to); }

@@ -31,13 +31,22 @@ inline void Affine(Rows in, Rows out, int rows, int channels, const float* facto
 }
 
 template <Combine kHow>
+HWY_INLINE Vector Combined(Vector x, Vector y) {
+  const hn::Repartition<uint8_t, Floats> bytes;
+  if (kHow == Combine::kAdd) return x + y;
+  if (kHow == Combine::kMax) return hn::Max(x, y);
+  if (kHow == Combine::kMaxOfBytes)
+    return hn::BitCast(Floats(), hn::Max(hn::BitCast(bytes, x), hn::BitCast(bytes, y)));
+  return x * y;
+}
+
+template <Combine kHow>
 void CombineAs(Rows a, Rows b, Rows out, int rows, int channels) {
   for (int row = 0; row < rows; ++row) {
     for (int channel = 0; channel < channels; channel += kLanes) {
       const Vector x = Read(a[row] + channel);
       const Vector y = kHow == Combine::kMultiplyByFirst ? Splat(*b[row]) : Read(b[row] + channel);
-      Write(kHow == Combine::kAdd ? x + y : (kHow == Combine::kMax ? hn::Max(x, y) : x * y),
-            out[row] + channel);
+      Write(Combined<kHow>(x, y), out[row] + channel);
     }
   }
 }
@@ -48,6 +57,8 @@ inline void CombineRows(Combine how, Rows a, Rows b, Rows out, int rows, int cha
       return CombineAs<Combine::kAdd>(a, b, out, rows, channels);
     case Combine::kMax:
       return CombineAs<Combine::kMax>(a, b, out, rows, channels);
+    case Combine::kMaxOfBytes:
+      return CombineAs<Combine::kMaxOfBytes>(a, b, out, rows, channels);
     case Combine::kMultiply:
       return CombineAs<Combine::kMultiply>(a, b, out, rows, channels);
     case Combine::kMultiplyByFirst:

@@ -1,4 +1,4 @@
-// The matrix product behind every convolution.
+// The matrix product behind every convolution, of floats, bytes or shorts.
 
 // Highway's guard, which admits the file once for each instruction set.
 #if defined(POMONA_SIMD_PRODUCT) == defined(HWY_TARGET_TOGGLE)
@@ -11,125 +11,194 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
-#include "engine/simd/activation-inl.h"
+#include "engine/simd/epilogue-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pomona::HWY_NAMESPACE {
 
-// A tile's sums, one row of weights and one broadcast must all stay in registers.
-inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
-inline constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
-inline constexpr int kSumRegisters = kHas32Registers ? 24 : 12;
 // Each row also takes a general register for its pointer.
-inline constexpr int kMaxTileRows = 10;
-// Weights are read once for each tile, so work on no more at a time than the L2 cache keeps.
-inline constexpr int kWeightBlockFloats = 40 * 1024;
+template <int kVectors>
+inline constexpr int kTileRows = std::min(kSumRegisters / kVectors, 10);
+inline constexpr int kLineWords = 16;
+inline constexpr int kBlockRows = 60;  // whose sums stay in the L1 cache
+// A sweep reads its weights once for each tile, so they should stay in that cache too.
+inline constexpr int kMaxSweepWords = 256;
 
-struct TileRange {
-  int row;
-  int first_run;
-  int end_run;
+// One pass down a block's rows, over the same words of each. For a narrow dot it is one chain.
+struct Sweep {
+  const float* const* runs;  // of the first row
+  ptrdiff_t row_step;        // in `runs`
+  int run_count;
+  ptrdiff_t begin;  // words in each run
+  ptrdiff_t end;
+  const float* weights;
+  ptrdiff_t columns;
+  bool first;        // the others add to the sums so far
+  bool last;         // it leaves floats
+  Rows destination;  // where the epilogue will write, to be fetched meanwhile; or null
 };
 
-// Adds some runs' products to a tile of `out`, or to the bias if they are the first.
-template <int kRows, int kVectors>
-HWY_NOINLINE void MultiplyTile(const Product& product, TileRange range) {
-  Vector sums[kRows][kVectors];
-  const Rows out = product.out.From(range.row);
-  const float* bias = product.epilogue.bias;
-#pragma GCC unroll 16
-  for (int row = 0; row < kRows; ++row) {
-    const float* start = range.first_run > 0 ? out[row] : bias;
-#pragma GCC unroll 4
-    for (int vector = 0; vector < kVectors; ++vector) {
-      sums[row][vector] = start == nullptr ? Splat(0) : Read(start + vector * kLanes);
-    }
-  }
-
-  const ptrdiff_t length = product.run_length;
-  const float* weights = product.weights + range.first_run * length * kVectors * kLanes;
-  for (int run = range.first_run; run < range.end_run; ++run) {
+// The sums of a tile, in registers.
+template <typename Dot, int kRows, int kVectors>
+class ChainTile {
+ public:
+  template <bool kFresh>
+  HWY_INLINE void Sum(const Sweep& sweep, const float* const* runs, const float*& weights) {
     const float* left[kRows];
 #pragma GCC unroll 16
+    for (int row = 0; row < kRows; ++row) left[row] = runs[row * sweep.row_step];
+    ptrdiff_t index = sweep.begin;
+    if (kFresh) Step<true>(left, index++, weights, sweep.columns);
+#pragma GCC unroll 1
+    for (; index < sweep.end; ++index) Step<false>(left, index, weights, sweep.columns);
+  }
+
+  template <bool kFirst, bool kLast>
+  HWY_INLINE void Store(float* out) const {
+#pragma GCC unroll 16
     for (int row = 0; row < kRows; ++row) {
-      left[row] = product.runs == nullptr
-                      ? product.left[range.row + row]
-                      : product.runs[(range.row + row) * product.run_count + run];
-    }
-    for (ptrdiff_t index = 0; index < length; ++index, weights += kVectors * kLanes) {
-      Vector right[kVectors];
 #pragma GCC unroll 4
-      for (int vector = 0; vector < kVectors; ++vector)
-        right[vector] = Read(weights + vector * kLanes);
+      for (int vector = 0; vector < kVectors; ++vector) {
+        float* const place = out + row * kPanelWidth + vector * kLanes;
+        Words sums = Dot::Widen(chains_[row][vector]);
+        if (!kFirst) sums = Dot::Plus(sums, Bits(Read(place)));
+        Write(kLast ? Dot::ToFloats(sums) : hn::BitCast(Floats(), sums), place);
+      }
+    }
+  }
+
+ private:
+  template <bool kFresh>
+  HWY_INLINE void Step(const float* const (&left)[kRows], ptrdiff_t index, const float*& weights,
+                       ptrdiff_t columns) {
+    Words right[kVectors];
+#pragma GCC unroll 4
+    for (int vector = 0; vector < kVectors; ++vector)
+      right[vector] = Bits(Read(weights + vector * kLanes));
+    weights += columns;
+#pragma GCC unroll 16
+    for (int row = 0; row < kRows; ++row) {
+      const Words word = Dot::Left(Bits(Splat(left[row][index])));
+#pragma GCC unroll 4
+      for (int vector = 0; vector < kVectors; ++vector) {
+        typename Dot::Chain& chain = chains_[row][vector];
+        chain = kFresh ? Dot::Start(word, right[vector]) : Dot::Add(chain, word, right[vector]);
+      }
+    }
+  }
+
+  typename Dot::Chain chains_[kRows][kVectors];
+};
+
+// In tiles of `kRows`, and then in smaller ones.
+template <typename Dot, int kRows, int kVectors>
+HWY_NOINLINE void SweepRows(const Sweep& shared, const float* const* runs, int rows, float* out) {
+  Sweep sweep = shared;  // so that stores cannot change it
+  // One or two rows would run at a fraction of the speed, so tiles share the rows out evenly.
+  for (int full = rows - DivideUp(rows, kRows) * (kRows - 1); full > 0;
+       --full, rows -= kRows, runs += kRows * sweep.row_step, out += kRows * kPanelWidth) {
+    ChainTile<Dot, kRows, kVectors> tile;
+    if (sweep.destination.data != nullptr) {
 #pragma GCC unroll 16
       for (int row = 0; row < kRows; ++row) {
-        const Vector value = Splat(left[row][index]);
-#pragma GCC unroll 4
-        for (int vector = 0; vector < kVectors; ++vector) {
-          sums[row][vector] = hn::MulAdd(value, right[vector], sums[row][vector]);
-        }
+        for (int word = 0; word < kVectors * kLanes; word += kLineWords)
+          __builtin_prefetch(sweep.destination[row] + word, 1);
       }
+      sweep.destination = sweep.destination.From(kRows);
+    }
+    const float* weights = sweep.weights;
+    tile.template Sum<true>(sweep, runs, weights);
+    for (int run = 1; !Dot::kNarrow && run < sweep.run_count; ++run)
+      tile.template Sum<false>(sweep, runs + run, weights);
+    if (sweep.first) {
+      sweep.last ? tile.template Store<true, true>(out) : tile.template Store<true, false>(out);
+    } else {
+      sweep.last ? tile.template Store<false, true>(out) : tile.template Store<false, false>(out);
     }
   }
+  if constexpr (kRows > 1) {
+    if (rows > 0) SweepRows<Dot, kRows - 1, kVectors>(sweep, runs, rows, out);
+  }
+}
 
-#pragma GCC unroll 16
-  for (int row = 0; row < kRows; ++row) {
-#pragma GCC unroll 4
-    for (int vector = 0; vector < kVectors; ++vector) {
-      Write(sums[row][vector], out[row] + vector * kLanes);
+template <typename Dot, int kVectors = Dot::kVectors>
+HWY_INLINE void SweepColumns(Sweep& sweep, int rows, float* out, ptrdiff_t columns) {
+  for (; columns >= kVectors * kLanes; columns -= kVectors * kLanes, out += kVectors * kLanes) {
+    SweepRows<Dot, kTileRows<kVectors*(kPanelVectors / Dot::kVectors)>, kVectors>(sweep, sweep.runs,
+                                                                                  rows, out);
+    sweep.weights += kVectors * kLanes;
+  }
+  if constexpr (kVectors > 1) SweepColumns<Dot, kVectors - 1>(sweep, rows, out, columns);
+}
+
+// The weights that follow a panel's are the next to be used. This fetches `count` of their rows
+// from `first` on, so that the next panel's first tile need not wait for memory.
+HWY_INLINE void PrefetchNextPanel(const Product& product, int first, int count) {
+  constexpr int kMaxWords = 40 * 1024;  // that the L2 cache keeps beside the panel in use
+  const ptrdiff_t depth = ptrdiff_t{product.run_count} * product.run_length;
+  if (!product.prefetch || depth * product.columns > kMaxWords) return;
+  const float* next = product.weights + (depth + first) * product.columns;
+#pragma GCC unroll 1
+  for (int word = 0; word < count * product.columns; word += kLineWords)
+    __builtin_prefetch(next + word, 0, 2);
+}
+
+// Writes the sums of up to kBlockRows rows to `out`, whose pitch is kPanelWidth.
+template <typename Dot>
+HWY_INLINE void SumBlock(const Product& product, int first_row, int rows, float* out,
+                         Rows destination) {
+  const float* own_runs[kBlockRows];
+  const float* const* runs = own_runs;
+  if (product.runs != nullptr) {
+    runs = product.runs + ptrdiff_t{first_row} * product.run_count;
+  } else {
+    for (int row = 0; row < rows; ++row) own_runs[row] = product.left[first_row + row];
+  }
+  const int length = product.run_length;
+  const int chain = Dot::kNarrow ? product.chain : kMaxSweepWords;
+  const int most_runs =
+      Dot::kNarrow || product.run_count == 1 ? 1 : std::max(1, kMaxSweepWords / length);
+  for (int run = 0; run < product.run_count; run += most_runs) {
+    const int runs_at_once = std::min(most_runs, product.run_count - run);
+    for (int begin = 0; begin < length; begin += chain) {
+      const int end = std::min(begin + chain, length);
+      const int word = run * length + begin;
+      if (first_row == 0) PrefetchNextPanel(product, word, runs_at_once * (end - begin));
+      Sweep sweep{runs + run,
+                  product.run_count,
+                  runs_at_once,
+                  begin,
+                  end,
+                  product.weights + ptrdiff_t{word} * product.columns,
+                  product.columns,
+                  word == 0,
+                  run + runs_at_once == product.run_count && end == length};
+      if (sweep.last) sweep.destination = destination;
+      SweepColumns<Dot>(sweep, rows, out, product.columns);
     }
   }
 }
 
-template <int kRows, int kVectors>
-HWY_INLINE void MultiplyUpTo(int rows, const Product& product, TileRange range) {
-  if (rows == kRows) {
-    MultiplyTile<kRows, kVectors>(product, range);
-  } else if constexpr (kRows > 1) {
-    MultiplyUpTo<kRows - 1, kVectors>(rows, product, range);
+template <typename Dot>
+void SumProducts(const Product& product) {
+  for (int first = 0; first < product.rows; first += kBlockRows) {
+    SumBlock<Dot>(product, first, std::min(kBlockRows, product.rows - first), product.out[first],
+                  {});
   }
 }
 
-// The activation and the residual, on a tile that is still in the L1 cache.
-template <int kVectors>
-HWY_INLINE void FinishTile(const Epilogue& epilogue, Rows out, Rows residual, int rows) {
-  if (epilogue.activation == Activation::kNone && residual.data == nullptr) return;
-  WithActivation(epilogue.activation, [&]<Activation kActivation>() HWY_ATTR {
-    for (int row = 0; row < rows; ++row) {
-      for (int column = 0; column < kVectors * kLanes; column += kLanes) {
-        Vector value = Activate<kActivation>(Read(out[row] + column));
-        if (residual.data != nullptr) value = value + Read(residual[row] + column);
-        Write(value, out[row] + column);
-      }
-    }
-  });
-}
-
-template <int kVectors>
-void MultiplyPanel(const Product& product) {
-  if constexpr (kVectors > 1) {
-    if (product.columns < kVectors * kLanes) return MultiplyPanel<kVectors - 1>(product);
-  }
-  constexpr int kRows = std::min(kSumRegisters / kVectors, kMaxTileRows);
-  const int tiles = DivideUp(product.rows, kRows);
-  const int block_runs = std::max(1, kWeightBlockFloats / (product.run_length * product.columns));
-  for (int run = 0; run < product.run_count; run += block_runs) {
-    const int end_run = std::min(run + block_runs, product.run_count);
-    // Rows are shared out evenly, as a last tile of one or two would run at a fraction of the
-    // speed.
-    for (int tile = 0, row = 0; tile < tiles; ++tile) {
-      const int rows = product.rows / tiles + (tile < product.rows % tiles ? 1 : 0);
-      MultiplyUpTo<kRows, kVectors>(rows, product, {row, run, end_run});
-      if (end_run == product.run_count) {
-        FinishTile<kVectors>(product.epilogue, product.out.From(row),
-                             product.epilogue.residual.From(row), rows);
-      }
-      row += rows;
-    }
+template <typename Dot>
+void Multiply(const Product& product) {
+  HWY_ALIGN float sums[kBlockRows * kPanelWidth];
+  Epilogue epilogue = product.epilogue;
+  for (int first = 0; first < product.rows; first += kBlockRows) {
+    const int rows = std::min(kBlockRows, product.rows - first);
+    SumBlock<Dot>(product, first, rows, sums,
+                  epilogue.to_output.factor == nullptr ? product.out.From(first) : Rows{});
+    epilogue.residual = product.epilogue.residual.From(first);
+    FinishSums(epilogue, sums, product.columns, product.out.From(first), {.width = rows});
   }
 }
-
-inline void Multiply(const Product& product) { MultiplyPanel<kPanelVectors>(product); }
 
 }  // namespace pomona::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -15,13 +15,10 @@ class Pass {
       : graph_(graph),
         weights_(weights),
         mode_(mode),
-        readers_(graph.ReaderCounts()),
+        readers_(graph.ReaderCounts(outputs)),
         values_(graph.nodes.size()),
         must_stay_(graph.nodes.size()) {
-    for (const int output : outputs) {
-      ++readers_[output];
-      must_stay_[output] = true;
-    }
+    for (const int output : outputs) must_stay_[output] = true;
     // Of the operations whose backward pass reads their input, only convolutions restore it first.
     for (const Node& node : graph.nodes) {
       if (node.op == Op::kConv || node.op == Op::kConcat || node.op == Op::kAdd ||

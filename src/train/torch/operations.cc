@@ -13,7 +13,7 @@
 #include <ATen/ops/upsample_linear1d.h>
 #include <ATen/ops/upsample_nearest2d.h>
 
-#include <stdexcept>
+#include "core/error.h"
 
 namespace pomona {
 namespace {
@@ -112,9 +112,13 @@ at::Tensor RunNode(const Node& node, const std::vector<at::Tensor>& in, const To
     case Op::kEncode:
       return Encode(x, weight(".codewords"), weight(".smoothing"));
     case Op::kInput:
+    case Op::kPixelBlocks:
+    case Op::kQuantize:
+    case Op::kDequantize:
+    case Op::kByteConv:
       break;
   }
-  throw std::logic_error("the input is not computed");
+  throw Error("the graph has an operation that only the CPU engine runs");
 }
 
 }  // namespace pomona

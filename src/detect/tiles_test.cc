@@ -1,0 +1,90 @@
+#include "detect/tiles.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/arithmetic.h"
+#include "core/random.h"
+#include "detect/detector.h"
+#include "testing/testing.h"
+
+namespace pomona {
+namespace {
+
+constexpr int kSide = 320;
+constexpr int kStride = 8;
+
+// Finds white squares of some size, and like a real network also the parts that its edges cut off.
+class SquareFinder : public Backend, public Runner {
+ public:
+  std::unique_ptr<Runner> MakeRunner(int /*threads*/) const override {
+    return std::make_unique<SquareFinder>();
+  }
+
+  std::span<const FeatureMap> Run(const Image& input) override {
+    EXPECT_LE(std::max(input.rows, input.cols), kSide);
+    const Shape shape{kFieldClasses + 1, input.rows / kStride, input.cols / kStride};
+    values_.assign(static_cast<size_t>(shape.Pixels()) * shape.channels, -20);
+    map_ = {shape, {values_.data(), shape.channels}};
+    cv::Mat white, labels, centres;  // NOLINT(readability-isolate-declaration)
+    cv::Mat1i boxes;
+    cv::inRange(input, cv::Scalar::all(128), cv::Scalar::all(255), white);
+    for (int found = cv::connectedComponentsWithStats(white, labels, boxes, centres) - 1; found > 0;
+         --found) {
+      const cv::Rect2f box =
+          cv::Rect(boxes(found, 0), boxes(found, 1), boxes(found, 2), boxes(found, 3));
+      if (box.area() >= 36) Encode(box);
+    }
+    return {&map_, 1};
+  }
+
+ private:
+  void Encode(const cv::Rect2f& box) const {
+    const auto logit = [](float share) { return std::log(share / (1 - share)); };
+    const cv::Point2f cell = (box.tl() + box.br()) / 2 / kStride;
+    float* fields = map_.At(static_cast<int>(cell.y), static_cast<int>(cell.x));
+    fields[kFieldX] = logit((cell.x - std::floor(cell.x) + 0.5F) / 2);
+    fields[kFieldY] = logit((cell.y - std::floor(cell.y) + 0.5F) / 2);
+    fields[kFieldWidth] = logit(std::sqrt(box.width / kSide) / 2);
+    fields[kFieldHeight] = logit(std::sqrt(box.height / kSide) / 2);
+    fields[kFieldObjectness] = fields[kFieldClasses] = 5;
+  }
+
+  std::vector<float> values_;
+  FeatureMap map_;
+};
+
+TEST(Tiles, EachFruitIsFoundOnceAndWholeAtAnySize) {
+  const Model model{.graph = {.head = {{0, kStride, {{kSide, kSide}}}}}, .input_size = kSide};
+  const Detector detector(model, {.backend = std::make_shared<SquareFinder>(), .tile = true});
+  for (int seed = 0; seed < 12; ++seed) {
+    Random random{seed};
+    Image photo(random.Between(700, 1500), random.Between(900, 2100), cv::Vec3b::all(0));
+    std::vector<cv::Rect> squares;
+    for (int attempt = 0; attempt < 400; ++attempt) {
+      const int side = random.Between(8, attempt == 0 ? 600 : (attempt < 20 ? 150 : 70));
+      const cv::Rect square(random.Between(0, photo.cols - side),
+                            random.Between(0, photo.rows - side), side, side);
+      const cv::Rect surroundings = square - cv::Point(24, 24) + cv::Size(48, 48);
+      if (std::ranges::any_of(
+              squares, [&](const cv::Rect& other) { return !(other & surroundings).empty(); }))
+        continue;
+      photo(squares.emplace_back(square)).setTo(cv::Scalar::all(255));
+    }
+    const std::vector<Fruit> fruits = detector.Detect(photo, *detector.MakeRunner(1));
+    EXPECT_EQ(fruits.size(), squares.size()) << seed;
+    for (const cv::Rect2f square : squares) {
+      const Box truth{square.x, square.y, square.br().x, square.br().y};
+      EXPECT_TRUE(std::ranges::any_of(
+          fruits, [&](const Fruit& fruit) { return Iou(fruit.box, truth) > 0.8; }))
+          << seed << " " << square;
+    }
+  }
+}
+
+TEST(Tiles, APictureThatFitsIsOneTile) {
+  EXPECT_EQ(LayTiles({320, 96}, kSide).size(), 1);
+  EXPECT_EQ(LayTiles({4032, 3040}, 640).size(), 48);
+}
+
+}  // namespace
+}  // namespace pomona
