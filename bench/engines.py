@@ -5,10 +5,10 @@ their input is ready in whichever form suits them, while Pomona's time includes 
 """
 
 import argparse
+import hashlib
 import json
 import multiprocessing
 import os
-import re
 import statistics
 import subprocess
 import tempfile
@@ -60,6 +60,14 @@ def export_heads(args: argparse.Namespace, model: str, path: Path, *options: obj
     return path
 
 
+def model_folder(work: Path, model: str) -> Path:
+    """Named by the content, so that a retrained model gets a new one."""
+    content = Path(model).read_bytes() if Path(model).is_file() else model.encode()
+    folder = work / hashlib.sha256(content).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def prepare_fp32(args: argparse.Namespace, model: str, size: Size, folder: Path) -> dict[str, Any]:
     network = export_heads(args, model, folder / "at{}x{}.onnx".format(*size), "--imgsz", *size)
     files: dict[str, Any] = {"pomona": model} | dict.fromkeys(args.peers, network)
@@ -84,7 +92,9 @@ def prepare_int8(args: argparse.Namespace, model: str, data: Path, folder: Path)
     """Each engine's own quantiser's model. Those that the folder has already are kept."""
     files = {"pomona": folder / "pomona.safetensors"}
     if not files["pomona"].exists():
-        pomona(args, "quantize", "--model", model, "--data", data, "--out", files["pomona"])
+        # No second attempt, which would be chosen on the very photos that are scored.
+        options = ["--data", data, "--max-loss", 100, "--out", files["pomona"]]
+        pomona(args, "quantize", "--model", model, *options)
     for peer in ("openvino", "onnxruntime"):
         files[peer] = folder / (peer + (".xml" if peer == "openvino" else ".onnx"))
         if not files[peer].with_suffix(".jsonl").exists():
@@ -165,8 +175,7 @@ def report(args: argparse.Namespace, work: Path) -> None:
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     leads = []
     for index, model in enumerate(args.models):
-        folder = work / re.sub(r"\W", "_", model)
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = model_folder(work, model)
         if args.int8:
             files = prepare_int8(args, model, args.int8[index], folder)
         else:

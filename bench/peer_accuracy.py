@@ -1,4 +1,7 @@
-"""Photos for the peers' quantisers, and a quantised peer's detections for `pomona eval`."""
+"""Photos for the peers' quantisers, and a quantised peer's detections for `pomona eval`.
+
+The peer sees the same pixels as Pomona only if the photos are squares of the model's input size.
+"""
 
 import json
 from pathlib import Path

@@ -38,9 +38,10 @@ def quantize_onnxruntime(network: Path, pictures: Sequence[Any], out: Path) -> N
         def get_next(self) -> Any:
             return next(self.feeds, None)
 
-    quantization.quantize_static(
-        network, out, Reader(), per_channel=True, activation_type=quantization.QuantType.QUInt8
-    )
+    # ONNX Runtime's manual asks for 7-bit weights without VNNI, as its 16-bit sums saturate.
+    unsigned = quantization.QuantType.QUInt8
+    options = {"per_channel": True, "reduce_range": True, "activation_type": unsigned}
+    quantization.quantize_static(network, out, Reader(), **options)
 
 
 def load_openvino(network: Path, size: Size, threads: int, takes_bytes: bool) -> Inference:
@@ -80,7 +81,7 @@ def load_onnxruntime(network: Path, size: Size, threads: int) -> Inference:
 
 def convert_for_ncnn(network: Path, size: Size) -> Path | None:
     """None if the converter leaves an operation that ncnn lacks."""
-    command = [Path(sys.executable).with_name("pnnx"), network.name, "fp16=0"]
+    command = [str(Path(sys.executable).with_name("pnnx")), network.name, "fp16=0"]
     shape = f"inputshape=[1,3,{size[0]},{size[1]}]"
     subprocess.run([*command, shape], cwd=network.parent, capture_output=True, check=False)
     graph = network.with_suffix(".ncnn.param")

@@ -92,6 +92,7 @@ def run_pomona(args: argparse.Namespace, size: str, folder: Path, *options: obje
     command = [args.pomona, "train", "--data", "data.yaml", "--arch", f"yolov5-{size}", *options]
     command += ["--weights", args.weights or "none", "--device", args.device]
     command += ["--threads", args.threads, "--report", "false"]  # the peers draw no plots either
+    command += ["--quantize", "false"]
     return watch([*command, "--out", "ours"], folder, "epoch ")
 
 

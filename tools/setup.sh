@@ -5,6 +5,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Large downloads live outside the checkout, so that several checkouts share them.
 cache=${POMONA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pomona}
 
+build_tools=(ccache clang-19 cmake fonts-dejavu-core fonts-droid-fallback gnuplot-nox ninja-build pkgconf)
+libraries=(libcli11-dev libcsv-dev libeigen3-dev libexif-dev libfmt-dev libfontconfig-dev
+  libfreetype-dev libheif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-flann-dev
+  libopencv-imgproc-dev libprotobuf-dev libpugixml-dev libsimdjson-dev libspng-dev libutfcpp-dev
+  libxxhash-dev libyaml-cpp-dev libzip-dev nlohmann-json3-dev)
+
 # need_packages NAME...
 need_packages() {
   local installed sudo=()
@@ -55,11 +61,7 @@ need_libtorch() {
 
 # build TARGET... [-DOPTION=VALUE]... It is silent when there is nothing to do.
 build() {
-  need_packages ccache clang-19 cmake fonts-dejavu-core fonts-droid-fallback gnuplot-nox \
-    libcli11-dev libcsv-dev libeigen3-dev libexif-dev libfmt-dev libfontconfig-dev libfreetype-dev \
-    libheif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-flann-dev libopencv-imgproc-dev libprotobuf-dev \
-    libpugixml-dev libsimdjson-dev libspng-dev libutfcpp-dev libxxhash-dev libyaml-cpp-dev \
-    libzip-dev ninja-build nlohmann-json3-dev pkgconf
+  need_packages "${build_tools[@]}" "${libraries[@]}"
   local word targets=() options=() stale=
   [[ -f $root/build/build.ninja ]] || stale=yes
   for word in "$@"; do

@@ -1,6 +1,7 @@
 #include "cli/detect.h"
 
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <map>
 
@@ -45,25 +46,29 @@ std::string Tally(const PhotoResult& result, const std::vector<std::string>& cla
 bool WarnOfShrinking(const Model& model, const PhotoResult& result) {
   const double extra = ExtraShrinking(model, result.size);
   if (extra <= 2) return false;
+  const bool is_known = model.photo_side > 0;
   PrintWarning(
       fmt::format("{} is shrunk {:.1f} times{}, so small fruit may be missed. `--tile --imgsz {}` "
-                  "looks at the scale of training; `--imgsz {}` silences this",
+                  "looks at {}, and `--imgsz {}` silences this",
                   result.photo.source.string(), extra,
-                  model.photo_side > 0 ? " more than the model's training photos were" : "",
-                  std::min(RoundToInt(extra * model.input_size), kMaxInputSide), model.input_size));
+                  is_known ? " more than the model's training photos were" : "",
+                  std::min(RoundToInt(extra * model.input_size), kMaxInputSide),
+                  is_known ? "their scale" : "it in full", model.input_size));
   return true;
 }
 
 }  // namespace
 
 int RunDetect(const DetectArguments& arguments) {
-  const Model model = LoadModel(arguments.detector.model);
+  Model model = LoadModel(arguments.detector.model);
   const PhotoList list =
       ListPhotos(std::vector<fs::path>(arguments.sources.begin(), arguments.sources.end()));
   std::ranges::for_each(list.failures, PrintError);
   if (list.photos.empty()) return kFailure;
 
   const Detector detector(model, arguments.detector.OptionsFor(model));
+  model.weights.clear();  // the detector has them in its own form
+  malloc_trim(0);
 
   // With --json alone, the program is a filter and leaves nothing behind.
   fs::path folder;

@@ -35,7 +35,7 @@ struct ExplainedModel {
   Explanation explanation;
 };
 
-Box PlaceOfDetection(const Model& model, const Image& photo, const ExplainArguments& arguments) {
+Box PlaceOfDetection(const Model& model, const Photo& photo, const ExplainArguments& arguments) {
   const Detector detector(model, arguments.options.detect);
   const std::vector<Fruit> fruits = detector.Detect(photo, *detector.MakeRunner(1));
   if (*arguments.detection > std::ssize(fruits)) {
@@ -45,13 +45,15 @@ Box PlaceOfDetection(const Model& model, const Image& photo, const ExplainArgume
   return fruits[*arguments.detection - 1].box;
 }
 
-std::vector<ExplainedModel> ExplainAll(const Image& photo, const ExplainArguments& arguments) {
+std::vector<ExplainedModel> ExplainAll(const ExplainArguments& arguments) {
   ExplainOptions options = arguments.options;
   options.by_pixel = arguments.method == "layercam";
   const std::vector<std::string> names = ShortNames(arguments.models);
   std::vector<ExplainedModel> explained;
   for (const std::string& file : arguments.models) {
     const Model model = LoadModel(file);
+    const Photo photo =
+        ReadPhoto(arguments.photo, Framer(model, options.detect.input_size).DecodeSide());
     if (arguments.detection && !options.place)
       options.place = PlaceOfDetection(model, photo, arguments);
     explained.push_back(
@@ -68,7 +70,7 @@ std::vector<ExplainedModel> ExplainAll(const Image& photo, const ExplainArgument
 
 int RunExplain(const ExplainArguments& arguments) {
   const Image photo = ReadImage(arguments.photo);
-  std::vector<ExplainedModel> models = ExplainAll(photo, arguments);
+  std::vector<ExplainedModel> models = ExplainAll(arguments);
   const fs::path folder = CreateRunFolder(arguments.out, "explain");
   const Image picture = Thumbnail(photo, kPictureSide);
   const float scale = static_cast<float>(picture.cols) / static_cast<float>(photo.cols);

@@ -22,9 +22,9 @@ TrainSummary TrainOrResume(const TrainArguments& arguments) {
 }
 
 // Writes the INT8 model beside the float one, if it keeps its accuracy.
-Json QuantizeBest(const TrainSummary& run, bool json) {
+Json QuantizeBest(const TrainSummary& run, bool json) try {
   const fs::path file = run.folder / kInt8ModelName;
-  PrintNote("quantising to INT8");
+  PrintNote("quantising to INT8; --quantize false skips this");
   const QuantizeSummary summary =
       QuantizeAndCheck(LoadModel(run.folder / kBestModelName),
                        {.data = run.options.data, .threads = run.options.threads});
@@ -37,6 +37,9 @@ Json QuantizeBest(const TrainSummary& run, bool json) {
   SaveModel(file, summary.model);
   if (!json) PrintResult(fmt::format("{}: {}\n", file.string(), Describe(summary)));
   return ToJson(summary, file);
+} catch (const std::exception& error) {  // the training itself has succeeded
+  PrintWarning(fmt::format("no INT8 model: {}", error.what()));
+  return {};
 }
 
 }  // namespace
@@ -87,6 +90,7 @@ int RunTrain(const TrainArguments& arguments) {
   if (summary.rank > 0) return kSuccess;
   const EpochRecord& best = BestEpoch(summary.history);
   const std::string model = summary.folder / kBestModelName;
+  const double seconds = stopwatch.Seconds();
   if (!arguments.json) {
     PrintResult(fmt::format("{}: AP50 {:.1f}, AP50:95 {:.1f}, from epoch {} of {}{}\n", model,
                             100 * best.ap50, 100 * best.ap, best.epoch, summary.history.size(),
@@ -107,7 +111,7 @@ int RunTrain(const TrainArguments& arguments) {
                {"confidence", Brief(static_cast<float>(best.confidence))},
                {"skipped", summary.unreadable_photos},
                {"int8", int8},
-               {"seconds", stopwatch.Seconds()}});
+               {"seconds", seconds}});
   }
   if (arguments.report) AnnounceReport(WriteTrainingReport(summary));
   if (summary.unreadable_photos == 0) return kSuccess;

@@ -72,7 +72,7 @@ std::vector<Fruit> Detector::Settle(std::vector<Fruit> fruits) const {
 
 double ExtraShrinking(const Model& model, cv::Size photo) {
   return static_cast<double>(std::max(photo.width, photo.height)) /
-         std::max(model.photo_side, model.input_size);
+         (model.photo_side > 0 ? model.photo_side : model.input_size);
 }
 
 }  // namespace pomona

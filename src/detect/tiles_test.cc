@@ -13,7 +13,8 @@ namespace {
 constexpr int kSide = 320;
 constexpr int kStride = 8;
 
-// Finds white squares of some size, and like a real network also the parts that its edges cut off.
+// Finds bright squares of some size in each colour, and like a real network also the parts that its
+// edges cut off.
 class SquareFinder : public Backend, public Runner {
  public:
   std::unique_ptr<Runner> MakeRunner(int /*threads*/) const override {
@@ -25,14 +26,18 @@ class SquareFinder : public Backend, public Runner {
     const Shape shape{kFieldClasses + 1, input.rows / kStride, input.cols / kStride};
     values_.assign(static_cast<size_t>(shape.Pixels()) * shape.channels, -20);
     map_ = {shape, {values_.data(), shape.channels}};
-    cv::Mat white, labels, centres;  // NOLINT(readability-isolate-declaration)
-    cv::Mat1i boxes;
-    cv::inRange(input, cv::Scalar::all(128), cv::Scalar::all(255), white);
-    for (int found = cv::connectedComponentsWithStats(white, labels, boxes, centres) - 1; found > 0;
-         --found) {
-      const cv::Rect2f box =
-          cv::Rect(boxes(found, 0), boxes(found, 1), boxes(found, 2), boxes(found, 3));
-      if (box.area() >= 36) Encode(box);
+    std::array<cv::Mat, 3> colours;
+    cv::split(input, colours.data());
+    for (const cv::Mat& colour : colours) {
+      cv::Mat labels;
+      cv::Mat1i boxes;
+      cv::Mat centres;
+      for (int found = cv::connectedComponentsWithStats(colour > 128, labels, boxes, centres) - 1;
+           found > 0; --found) {
+        const cv::Rect2f box =
+            cv::Rect(boxes(found, 0), boxes(found, 1), boxes(found, 2), boxes(found, 3));
+        if (box.area() >= 36) Encode(box);
+      }
     }
     return {&map_, 1};
   }
@@ -53,9 +58,26 @@ class SquareFinder : public Backend, public Runner {
   FeatureMap map_;
 };
 
-TEST(Tiles, EachFruitIsFoundOnceAndWholeAtAnySize) {
+std::vector<Fruit> DetectSquares(const Image& photo) {
   const Model model{.graph = {.head = {{0, kStride, {{kSide, kSide}}}}}, .input_size = kSide};
   const Detector detector(model, {.backend = std::make_shared<SquareFinder>(), .tile = true});
+  return detector.Detect(photo, *detector.MakeRunner(1));
+}
+
+TEST(Tiles, CountsAreRightWhereFourTilesMeet) {
+  const auto count = [](const cv::Rect& red, const cv::Rect& green) {
+    Image photo(576, 576, cv::Vec3b::all(0));  // two tiles each way, which meet at 288
+    photo(red) += cv::Scalar(255, 0, 0);
+    photo(green) += cv::Scalar(0, 255, 0);
+    return DetectSquares(photo).size();
+  };
+  const cv::Rect on_the_corner(268, 268, 40, 40);
+  EXPECT_EQ(count(on_the_corner, on_the_corner), 1);
+  EXPECT_EQ(count({248, 268, 40, 40}, {288, 268, 40, 40}), 2);    // touching
+  EXPECT_EQ(count({200, 200, 200, 200}, {270, 270, 24, 24}), 2);  // a small one before a large one
+}
+
+TEST(Tiles, EachFruitIsFoundOnceAndWholeAtAnySize) {
   for (int seed = 0; seed < 12; ++seed) {
     Random random{seed};
     Image photo(random.Between(700, 1500), random.Between(900, 2100), cv::Vec3b::all(0));
@@ -70,7 +92,7 @@ TEST(Tiles, EachFruitIsFoundOnceAndWholeAtAnySize) {
         continue;
       photo(squares.emplace_back(square)).setTo(cv::Scalar::all(255));
     }
-    const std::vector<Fruit> fruits = detector.Detect(photo, *detector.MakeRunner(1));
+    const std::vector<Fruit> fruits = DetectSquares(photo);
     EXPECT_EQ(fruits.size(), squares.size()) << seed;
     for (const cv::Rect2f square : squares) {
       const Box truth{square.x, square.y, square.br().x, square.br().y};

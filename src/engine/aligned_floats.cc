@@ -19,8 +19,10 @@ float* AlignedFloats::AtLeast(size_t count) {
   count_ = 0;
   data_.reset(static_cast<float*>(std::aligned_alloc(alignment, bytes)));
   if (!data_) throw std::bad_alloc();
-  if (alignment == kHugePage) madvise(Data(), bytes, MADV_HUGEPAGE);
-  std::memset(Data(), 0, bytes);
+  // The rest of a last, partial huge page is never touched, and so takes no memory.
+  if (alignment == kHugePage)
+    madvise(Data(), count * sizeof(float) / kHugePage * kHugePage, MADV_HUGEPAGE);
+  std::memset(Data(), 0, count * sizeof(float));
   count_ = count;
   return Data();
 }

@@ -87,22 +87,26 @@ Operator MakeOperator(const Step& step, const Model& folded, const Kernels& kern
 }  // namespace
 
 Engine::Engine(const Model& model, const EngineOptions& options) : kernels_(options.kernels) {
-  const auto compile = [&](const Model& folded) {
-    outputs_ = options.keep_layers ? folded.graph.NamedOutputs() : folded.graph.HeadOutputs();
-    Compile(folded);
-  };
-  model.graph.IsQuantized() ? compile(model) : compile(FoldForEngine(model));
+  Model copy = model.graph.IsQuantized() ? Model() : FoldForEngine(model);
+  const Model& folded = model.graph.IsQuantized() ? model : copy;
+  Fuse(folded.graph,
+       options.keep_layers ? folded.graph.NamedOutputs() : folded.graph.HeadOutputs());
+  for (const Step& step : steps_) {
+    operators_.push_back(MakeOperator(step, folded, kernels_));
+    copy.weights.erase(graph_.nodes[step.node].name + ".weight");  // the next can use its memory
+  }
 }
 
 Engine::Engine(const Model& folded, std::vector<int> outputs, const Kernels& kernels)
-    : kernels_(kernels), outputs_(std::move(outputs)) {
-  Compile(folded);
+    : kernels_(kernels) {
+  Fuse(folded.graph, std::move(outputs));
+  for (const Step& step : steps_) operators_.push_back(MakeOperator(step, folded, kernels_));
 }
 
-void Engine::Compile(const Model& folded) {
-  graph_ = folded.graph;
+void Engine::Fuse(const Graph& folded, std::vector<int> outputs) {
+  graph_ = folded;
+  outputs_ = std::move(outputs);
   steps_ = FuseSteps(graph_, outputs_);
-  for (const Step& step : steps_) operators_.push_back(MakeOperator(step, folded, kernels_));
 }
 
 class Engine::CpuRunner : public Runner {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "engine/backend.h"
@@ -36,7 +35,7 @@ class Engine : public Backend {
  private:
   class CpuRunner;
 
-  void Compile(const Model& folded);
+  void Fuse(const Graph& folded, std::vector<int> outputs);
 
   Kernels kernels_;
   Graph graph_;

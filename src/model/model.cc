@@ -81,6 +81,12 @@ void Validate(const Model& model) {
   ValidateHead(model, model.input_size, model.input_size);
   ValidateHead(model, 3 * model.graph.Stride(), 5 * model.graph.Stride());
   ValidateWeights(model);
+  const auto is_unfolded = [](const Node& node) {
+    return node.op == Op::kBatchNorm || node.op == Op::kFocusConv ||
+           ((node.op == Op::kConv || node.op == Op::kScale) && !node.bias);
+  };
+  if (model.graph.IsQuantized() && std::ranges::any_of(model.graph.nodes, is_unfolded))
+    throw Error("an INT8 graph must be folded");
 }
 
 Model WithoutNodes(const Model& model) {

@@ -101,12 +101,12 @@ Model Quantizer::Quantize(float max_noise) const {
                                     node.padding,
                                     Activation::kNone,
                                     ByteParameters{}};
-    // Winograd's method has no chains. The heads take little time, and their errors reach the
-    // boxes.
-    const bool is_free = SuitsWinograd(parameters) || std::ranges::count(heads, index) > 0;
+    // Winograd's method has no chains to pay for, and a head's errors go straight into the boxes.
+    const float share =
+        SuitsWinograd(parameters) ? 0 : (std::ranges::count(heads, index) > 0 ? 0.1F : 1);
     rounded[index] =
         RoundConv(parameters.weight, parameters.bias, RangeOf(graph, node.inputs[0], *calibration_),
-                  calibration_->moments.at(index), is_free ? 0 : max_noise);
+                  calibration_->moments.at(index), share * max_noise);
   });
 
   // Each map of bytes also gets a version in floats. The engine leaves out those that nothing

@@ -81,7 +81,7 @@ cv::Mat1f OverPhoto(std::span<const cv::Mat1f> maps, const Letterbox& letterbox)
 
 }  // namespace
 
-Explanation Explain(const Model& model, const Image& photo, const ExplainOptions& options) {
+Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions& options) {
   RequireFloats(model, "explain");
   const std::vector<Target> targets = FindLayers(model, options.layers);
   const std::optional<int> class_id = FindClass(model, options.class_name);
@@ -90,7 +90,7 @@ Explanation Explain(const Model& model, const Image& photo, const ExplainOptions
   keen.confidence = std::min(confidence, kEvaluationConfidence);
   const Detector detector(model, keen);
   const std::unique_ptr<Runner> runner = detector.MakeRunner(1);
-  const Letterbox letterbox = detector.Prepare(photo);
+  const Letterbox letterbox = Framer(model, keen.input_size).Whole(photo);
   const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
   Explanation explanation;
   ChooseFruits(detector.Interpret(outputs, letterbox), class_id, options.place, confidence,

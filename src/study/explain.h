@@ -33,7 +33,7 @@ struct Explanation {
 
 // The maps show what raises the fruits' objectness or, if a class is named and the model has
 // several, that class's score. It loads LibTorch.
-Explanation Explain(const Model& model, const Image& photo, const ExplainOptions& options);
+Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions& options);
 
 // The heat in colours over the picture, from blue to red.
 Image Overlay(const Image& picture, const cv::Mat1f& heat);
