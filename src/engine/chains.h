@@ -30,7 +30,7 @@ struct RunLayout {
   int count;
 };
 
-// Whether one output channel's weights can be summed in chains of this length.
-bool FitsChains(std::span<const int8_t> weights, const RunLayout& layout, int chain_words);
+// In words, for the weights of any number of output channels, one after another.
+int LongestSafeChain(std::span<const int8_t> weights, const RunLayout& layout);
 
 }  // namespace pomona

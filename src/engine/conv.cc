@@ -9,18 +9,23 @@
 namespace pomona {
 namespace {
 
-// One output channel's weights in the order (y, x, channel).
+// Packs the weights, and returns them as [output][y][x][channel].
 template <typename Number>
-void ReorderColumn(const ConvParameters& conv, int out, std::vector<Number>& column) {
+std::vector<Number> Pack(const ConvParameters& conv, PackedMatrix& packed) {
   const int taps = conv.Kernel() * conv.Kernel();
   const int inputs = conv.Inputs();
-  column.resize(static_cast<size_t>(taps) * inputs);
-  const float* source = &conv.weight.values[out * column.size()];
-  Number* const target = column.data();
-  for (int tap = 0; tap < taps; ++tap) {
-    for (int in = 0; in < inputs; ++in)
-      target[tap * inputs + in] = static_cast<Number>(source[in * taps + tap]);
+  const size_t depth = static_cast<size_t>(taps) * inputs;
+  std::vector<Number> ordered(conv.weight.values.size());
+  for (int out = 0; out < conv.Outputs(); ++out) {
+    const float* source = &conv.weight.values[out * depth];
+    Number* const column = &ordered[out * depth];
+    for (int tap = 0; tap < taps; ++tap) {
+      for (int in = 0; in < inputs; ++in)
+        column[tap * inputs + in] = static_cast<Number>(source[in * taps + tap]);
+    }
+    packed.SetColumn<Number>(out, {column, depth});
   }
+  return ordered;
 }
 
 class DirectConv {
@@ -33,24 +38,11 @@ class DirectConv {
         layout_(words_, kernel_),
         weights_(kernels, layout_.count * layout_.words, conv.Outputs()),
         edges_(conv, kernels, /*gain=*/1, kernels.byte_offset) {
-    std::vector<float> floats;
-    std::vector<int8_t> bytes;
-    const auto* limit = kChainLimits.begin();
-    for (int out = 0; out < conv.Outputs(); ++out) {
-      if (conv.bytes) {
-        ReorderColumn(conv, out, bytes);
-        weights_.SetColumn<int8_t>(out, bytes);
-        // Shorter chains need not nest in longer ones, so a change starts the check again.
-        if (!FitsChains(bytes, layout_, layout_.ChainWords(*limit))) {
-          if (++limit == kChainLimits.end()) throw std::logic_error("a weight is too large");
-          out = -1;
-        }
-      } else {
-        ReorderColumn(conv, out, floats);
-        weights_.SetColumn<float>(out, floats);
-      }
+    if (conv.bytes) {
+      chain_ = LongestSafeChain(Pack<int8_t>(conv, weights_), layout_);
+    } else {
+      Pack<float>(conv, weights_);
     }
-    chain_ = layout_.ChainWords(*limit);
   }
 
   // A task takes a block of pixels through several panels, while the block is in its cache.

@@ -24,6 +24,7 @@ namespace pomona::HWY_NAMESPACE {
 namespace {
 
 // `fused` uses the instructions that multiply and add whole numbers in one.
+// NOLINTBEGIN(misc-redundant-expression): some instruction sets have only one kind
 Kernels MakeKernels(std::string_view name, bool fused) {
   return {.name = name,
           .lanes = kLanes,
@@ -44,6 +45,7 @@ Kernels MakeKernels(std::string_view name, bool fused) {
           .winograd_input_bytes = WinogradInputBytes,
           .winograd_output = WinogradOutput};
 }
+// NOLINTEND(misc-redundant-expression)
 
 }  // namespace
 }  // namespace pomona::HWY_NAMESPACE

@@ -41,8 +41,9 @@ class PackedMatrix {
   template <typename Number>
   void SetColumn(int column, std::span<const Number> numbers, int matrix = 0) {
     const Rows words = Column(column, matrix);
-    constexpr size_t kInWord = sizeof(float) / sizeof(Number);
-    for (int k = 0; k < depth_; ++k) std::memcpy(words[k], &numbers[k * kInWord], sizeof(float));
+    const std::span<const std::byte> bytes = std::as_bytes(numbers);
+    for (int k = 0; k < depth_; ++k)
+      std::memcpy(words[k], &bytes[k * sizeof(float)], sizeof(float));
   }
 
   // The product of `rows` rows of `left` with one panel. Callers add the epilogue and the output.

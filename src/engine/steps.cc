@@ -1,6 +1,7 @@
 #include "engine/steps.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace pomona {
@@ -30,8 +31,8 @@ bool Absorb(const Graph& graph, const Node& node, Step& step) {
 
 std::vector<Step> WithoutUnread(std::vector<Step> steps, std::span<const int> outputs) {
   std::set<int> needed(outputs.begin(), outputs.end());
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (needed.contains(step->output)) needed.insert(step->inputs.begin(), step->inputs.end());
+  for (const Step& step : std::views::reverse(steps)) {
+    if (needed.contains(step.output)) needed.insert(step.inputs.begin(), step.inputs.end());
   }
   std::erase_if(steps, [&](const Step& step) { return !needed.contains(step.output); });
   return steps;

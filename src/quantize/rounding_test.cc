@@ -30,20 +30,15 @@ class Rounding : public testing::Test {
   PatchMoments moments_;
 };
 
-bool AllFit(const Weights& rounded, int chain_words) {
-  const std::vector<int8_t> whole(rounded.at(".weight").values.begin(),
-                                  rounded.at(".weight").values.end());
-  for (size_t out = 0; out < kOutputs; ++out) {
-    if (!FitsChains(std::span(whole).subspan(out * kInputs, kInputs), RunLayout(kInputs / 4, 1),
-                    chain_words))
-      return false;
-  }
-  return true;
+int ChainOf(const Weights& rounded) {
+  const std::vector<float>& whole = rounded.at(".weight").values;
+  return LongestSafeChain(std::vector<int8_t>(whole.begin(), whole.end()),
+                          RunLayout(kInputs / 4, 1));
 }
 
 TEST_F(Rounding, MoreNoiseBuysLongerChains) {
-  EXPECT_TRUE(AllFit(Round(0.1F), 32));
-  EXPECT_FALSE(AllFit(Round(1e-7F), 4));
+  EXPECT_EQ(ChainOf(Round(0.1F)), 32);
+  EXPECT_LT(ChainOf(Round(1e-7F)), 4);
 }
 
 TEST_F(Rounding, BeatsPlainRoundingAndKeepsTheMean) {
