@@ -53,10 +53,15 @@ def time_peer(peer: str, network: Path, size: Size, threads: int, runs: int) -> 
 def export_heads(args: argparse.Namespace, model: str, path: Path, *options: object) -> Path:
     whole = path.with_name("whole.onnx")
     pomona(args, "export", "--model", model, "--out", whole, "--overwrite", *options)
-    nodes = onnx.load(whole).graph.node
+    network = onnx.load(whole)
+    nodes = network.graph.node
     head_count = len(nodes[-1].input)  # the last node joins the heads' decoded rows
     heads = [node.output[0] for node in nodes if node.op_type == "Conv"][-head_count:]
-    onnx.utils.extract_model(whole, path, ["images"], heads)
+    # ONNX cannot infer their shapes through attention, where the size is free.
+    for head in heads:
+        shape = onnx.helper.make_tensor_value_info(head, onnx.TensorProto.FLOAT, [None] * 4)
+        network.graph.value_info.append(shape)
+    onnx.save(onnx.utils.Extractor(network).extract_model(["images"], heads), path)
     return path
 
 
