@@ -10,7 +10,7 @@ namespace {
 // The outputs of small convolutions of floats and of bytes, by both methods.
 std::vector<float> Probe(const Kernels& kernels) {
   constexpr Shape kIn{32, 3, 5};
-  constexpr Shape kOut{48, 3, 5};
+  constexpr Shape kOut{80, 3, 5};  // more than the widest panel
   Random random{0};
   const auto draw = [&](const Dimensions& shape, int low, int high) {
     Tensor tensor = Tensor::Filled(shape, 0);
