@@ -47,23 +47,31 @@ Tensor DecodeTensor(const std::string& name, const json& entry, std::string_view
 
 std::string EncodeSafetensors(const TensorFile& file, const std::set<std::string>& whole) {
   json entries{{kMetadataKey, file.metadata}};
-  std::string data;
+  size_t data_bytes = 0;
   for (const auto& [name, tensor] : file.tensors) {
-    const size_t begin = data.size();
-    if (whole.contains(name)) {
-      for (const float value : tensor.values) data += static_cast<char>(static_cast<int>(value));
-    } else {
-      data.append(reinterpret_cast<const char*>(tensor.values.data()),
-                  tensor.values.size() * sizeof(float));
-    }
-    entries[name] = {{"dtype", whole.contains(name) ? "I8" : "F32"},
+    const bool is_whole = whole.contains(name);
+    const size_t end = data_bytes + tensor.values.size() * (is_whole ? 1 : sizeof(float));
+    entries[name] = {{"dtype", is_whole ? "I8" : "F32"},
                      {"shape", tensor.shape},
-                     {"data_offsets", {begin, data.size()}}};
+                     {"data_offsets", {data_bytes, end}}};
+    data_bytes = end;
   }
   std::string header = entries.dump();
   header.resize(RoundUp(header.size(), kLengthBytes), ' ');
   const uint64_t header_bytes = header.size();
-  return std::string(reinterpret_cast<const char*>(&header_bytes), kLengthBytes) + header + data;
+
+  std::string bytes(reinterpret_cast<const char*>(&header_bytes), kLengthBytes);
+  bytes.reserve(kLengthBytes + header_bytes + data_bytes);
+  bytes += header;
+  for (const auto& [name, tensor] : file.tensors) {
+    if (whole.contains(name)) {
+      for (const float value : tensor.values) bytes += static_cast<char>(static_cast<int>(value));
+    } else {
+      bytes.append(reinterpret_cast<const char*>(tensor.values.data()),
+                   tensor.values.size() * sizeof(float));
+    }
+  }
+  return bytes;
 }
 
 TensorFile DecodeSafetensors(std::string_view bytes) try {
