@@ -3,6 +3,7 @@ project(pomona VERSION 0.1.0 LANGUAGES C CXX)
 
 option(POMONA_TESTS "Build the tests" OFF)
 option(POMONA_CUDA "Build the CUDA module, with the headers from NVIDIA's wheels" OFF)
+option(POMONA_VIDEO "Build the module for video and cameras, with FFmpeg and SDL" OFF)
 option(POMONA_WERROR "Treat warnings as errors" OFF)
 set(POMONA_TORCH_DIR "" CACHE PATH "LibTorch, or the torch folder of a PyTorch wheel; empty builds no trainer")
 

@@ -38,8 +38,9 @@ def decode(output: Any, head: Any) -> Any:
     scores = fields[:, 4] * fields[:, 5:].max(1)
     anchor, y, x = np.nonzero(scores >= CONFIDENCE)
     rows = fields[anchor, :, y, x]
-    size = (2 * rows[:, 2:4]) ** 2 * anchors[anchor]
-    corner = (2 * rows[:, :2] - 0.5 + np.stack([x, y], 1)) * head["stride"] - size / 2
+    size = (2 * rows[:, 2:4]) ** head["power"] * anchors[anchor]
+    offset = (2 * rows[:, :2] - 1) * head["reach"] + 0.5
+    corner = (offset + np.stack([x, y], 1)) * head["stride"] - size / 2
     return np.column_stack([corner, size, scores[anchor, y, x], rows[:, 5:].argmax(1)])
 
 

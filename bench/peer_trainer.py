@@ -1,6 +1,6 @@
 """Runs one peer's own trainer, and prints a line as each epoch's training starts and ends.
 
-Started by training.py, in a scratch folder, since the peers write into their data.
+Started by training.py and contest_training.py, in a scratch folder, since the peers write into their data.
 """
 
 import argparse
@@ -56,7 +56,9 @@ def train_ultralytics(args: argparse.Namespace) -> None:
     import torch
     import ultralytics
 
-    model = ultralytics.YOLO(f"yolov5{args.size}.yaml")
+    # As "ultralytics" it is only timed, so every epoch should be alike.
+    timed = args.peer == "ultralytics"
+    model = ultralytics.YOLO(args.weights or f"{'yolov5' if timed else args.peer}{args.size}.yaml")
     model.add_callback("on_train_start", lambda _: torch.set_num_threads(args.threads))
     model.add_callback("on_train_epoch_start", mark_start)
     model.add_callback("on_train_epoch_end", mark_end)
@@ -66,10 +68,10 @@ def train_ultralytics(args: argparse.Namespace) -> None:
         batch=args.batch,
         device=args.device.replace("cuda", "0"),
         cache="ram",
-        close_mosaic=0,
         plots=False,
         project=Path.cwd(),
         name="peer",
+        **({"close_mosaic": 0} if timed else {}),
     )
 
 
@@ -80,4 +82,4 @@ if __name__ == "__main__":
     for name in ("epochs", "batch", "threads"):
         parser.add_argument(name, type=int)
     arguments = parser.parse_args()
-    {"yolov5": train_yolov5, "ultralytics": train_ultralytics}[arguments.peer](arguments)
+    (train_yolov5 if arguments.peer == "yolov5" else train_ultralytics)(arguments)

@@ -10,6 +10,10 @@ foreach(package fontconfig freetype2 libexif libheif libhwy libjpeg libxxhash li
   pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET ${package})
 endforeach()
 
+if(POMONA_VIDEO)
+  pkg_check_modules(ffmpeg REQUIRED QUIET IMPORTED_TARGET libavcodec libavdevice libavformat libavutil libswscale sdl2)
+endif()
+
 # pomona_import(TARGET HEADER INCLUDE_SUFFIX LIBRARY...), for packages with no usable description.
 function(pomona_import target header suffix)
   add_library(${target} INTERFACE IMPORTED)

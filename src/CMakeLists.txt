@@ -15,20 +15,22 @@ function(pomona_library name folder)
 endfunction()
 
 # A folder may use only those above it.
-pomona_library(core core fmt::fmt opencv utfcpp Threads::Threads)
+pomona_library(core core fmt::fmt opencv utfcpp Threads::Threads ${CMAKE_DL_LIBS})
 pomona_library(image image pomona_core PkgConfig::libjpeg PkgConfig::spng PkgConfig::libheif
                PkgConfig::libexif PkgConfig::fontconfig PkgConfig::freetype2)
+pomona_library(video video pomona_image)
 pomona_library(dataset dataset pomona_image PkgConfig::yaml-cpp PkgConfig::pugixml libcsv
                simdjson::simdjson nlohmann_json::nlohmann_json)
 pomona_library(curate curate pomona_dataset flann PkgConfig::libxxhash)
 pomona_library(model model pomona_core nlohmann_json::nlohmann_json PkgConfig::libxxhash)
 pomona_library(interchange interchange pomona_model pomona_image PkgConfig::libzip onnx)
 pomona_library(engine engine pomona_model pomona_image PkgConfig::libhwy)
-pomona_library(detect detect pomona_engine pomona_dataset)
+pomona_library(detect detect pomona_engine pomona_dataset pomona_video)
 pomona_library(evaluate evaluate pomona_detect pomona_curate)
 pomona_library(quantize quantize pomona_evaluate Eigen3::Eigen)
+pomona_library(harvest harvest pomona_image PkgConfig::yaml-cpp)
 pomona_library(report report pomona_evaluate PkgConfig::protobuf)
-pomona_library(train train pomona_evaluate pomona_interchange ${CMAKE_DL_LIBS})
+pomona_library(train train pomona_evaluate pomona_interchange)
 pomona_library(study study pomona_train pomona_report)
 
 # The report's style sheet and script are compiled in, so that a page needs no other file.
@@ -41,8 +43,23 @@ target_include_directories(pomona_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gen
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(pomona ${cli_sources})
-target_link_libraries(pomona PRIVATE pomona_study pomona_quantize CLI11::CLI11)
+target_link_libraries(pomona PRIVATE pomona_study pomona_quantize pomona_harvest CLI11::CLI11)
 target_compile_definitions(pomona PRIVATE POMONA_VERSION="${PROJECT_VERSION}")
+
+if(POMONA_VIDEO)
+  pomona_library(ffmpeg video/ffmpeg pomona_video PkgConfig::ffmpeg)
+  # Loaded only for video, since FFmpeg takes longer to start than a photo takes to detect.
+  add_library(pomona_video_module MODULE $<TARGET_OBJECTS:pomona_ffmpeg>)
+  set_target_properties(pomona_video_module PROPERTIES OUTPUT_NAME pomona_video)
+  target_link_libraries(pomona_video_module PRIVATE pomona_ffmpeg)
+  target_link_options(pomona_video_module PRIVATE LINKER:--no-undefined)
+endif()
+
+add_executable(starter_data ${PROJECT_SOURCE_DIR}/models/starter_data.cc)
+target_link_libraries(starter_data PRIVATE pomona_dataset)
+
+add_executable(harvest_bench ${PROJECT_SOURCE_DIR}/bench/harvest.cc)
+target_link_libraries(harvest_bench PRIVATE pomona_harvest pomona_dataset)
 
 if(POMONA_TORCH_DIR)
   pomona_library(learn train/torch pomona_train torch)
@@ -63,6 +80,10 @@ endif()
 if(POMONA_TESTS)
   pomona_library(testing testing pomona_engine pomona_dataset GTest::gmock)
   target_compile_definitions(pomona_testing PRIVATE POMONA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  if(POMONA_VIDEO)
+    add_executable(robot_loop ${PROJECT_SOURCE_DIR}/docs/robot_loop.cc)
+    target_link_libraries(robot_loop PRIVATE pomona_detect pomona_ffmpeg pomona_harvest pomona_interchange)
+  endif()
   if(POMONA_TORCH_DIR)
     add_dependencies(learn_test pomona_torch)
     add_executable(dump_layers ${PROJECT_SOURCE_DIR}/tests/dump_layers.cc)

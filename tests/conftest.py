@@ -8,7 +8,7 @@ from program import pomona_json, run_pomona
 def demo(tmp_path_factory):
     """The demo's folder: a rendered dataset, and a model that has learned it."""
     folder = tmp_path_factory.mktemp("demo")
-    run_pomona("demo", "--epochs", 18, "--out", folder)
+    run_pomona("demo", "--epochs", 14, "--out", folder)
     return folder
 
 

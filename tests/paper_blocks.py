@@ -142,11 +142,12 @@ def evc(w, x):
     )
 
 
-def decode(raw, level):
+def decode(raw, level, kind):
     """One head level's rows, in the order anchor, y, x."""
     anchors = np.array([[anchor["width"], anchor["height"]] for anchor in level["anchors"]])
     rows = sigmoid(raw.reshape(len(anchors), -1, *raw.shape[1:]).transpose(0, 2, 3, 1))
     cells = np.stack(np.meshgrid(np.arange(raw.shape[2]), np.arange(raw.shape[1])), axis=-1)
-    rows[..., :2] = (2 * rows[..., :2] - 0.5 + cells) * level["stride"]
-    rows[..., 2:4] = (2 * rows[..., 2:4]) ** 2 * anchors[:, None, None]
+    reach, power = {"yolov5_anchors": (1, 2), "anchor_free": (3, 4)}[kind]
+    rows[..., :2] = ((2 * rows[..., :2] - 1) * reach + 0.5 + cells) * level["stride"]
+    rows[..., 2:4] = (2 * rows[..., 2:4]) ** power * anchors[:, None, None]
     return rows.reshape(-1, rows.shape[-1])

@@ -18,7 +18,7 @@ from safetensors.numpy import load_file
 
 ARCHITECTURES = [
     f"{family}-{size}" for family in ("yolov5", "cfruit", "persimmon") for size in "nsm"
-]
+] + ["pomona-n", "pomona-s"]
 
 
 def dump_layers(architecture, height, width):
@@ -46,11 +46,11 @@ def assert_close(actual, expected, what):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_executors_agree_block_by_block(architecture, size):
     description, values = dump_layers(architecture, *size)
-    levels = description["head"]["levels"]
+    levels, kind = description["head"]["levels"], description["head"]["kind"]
     names = [layer["name"] for layer in description["layers"]]
     names += [f"head.{level['stride']}" for level in levels]
     rows = np.concatenate(
-        [paper_blocks.decode(values[f"torch/head.{level['stride']}"][0], level) for level in levels]
+        [paper_blocks.decode(values[f"torch/head.{level['stride']}"][0], level, kind) for level in levels]
     )
     for path in ("free.onnx", "fixed.onnx"):
         onnx.checker.check_model(path, full_check=True)

@@ -72,8 +72,8 @@ def test_fine_tuning_keeps_odd_names_and_leaves_the_dataset_alone(model, data, p
     options = ["--data", dataset / "data.yaml", "--weights", model, "--epochs", 1, *QUICK]
     result = run_pomona("train", *options, status=1)
     assert "cut.jpg: the JPEG is cut short" in result.stderr
-    assert "cfruit-n" in result.stderr
-    assert "loaded 313 of 313 tensors" in result.stderr
+    assert "pomona-n" in result.stderr
+    assert re.search(r"loaded (\d+) of \1 tensors", result.stderr)
     assert {path: path.stat().st_mtime_ns for path in dataset.rglob("*")} == before
 
     tuned = "runs/train/1/best.safetensors"
@@ -121,7 +121,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(data):
     def limit_file_size():
         """Room for the first checkpoint, which has no momentum yet, but not for the second."""
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (18_000_000, 18_000_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5_500_000, 5_500_000))
 
     result = subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, text=True)
     assert result.returncode == 1

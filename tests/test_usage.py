@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from program import pomona_json, run_pomona
 
-COMMANDS = "demo check convert split augment train detect eval explain ablate info bench export"
+COMMANDS = """demo check convert split augment train detect count locate pick eval quantize explain
+    ablate info bench export"""
 
 
 @pytest.mark.parametrize("command", COMMANDS.split())
@@ -17,7 +18,8 @@ def test_help_has_an_example(command):
         ("", "Subcommands"),
         ("harvest", "harvest"),
         ("info cfruit-x", "unknown architecture"),
-        ("detect a.jpg", "--model"),
+        ("info pomona-m", "pomona-s"),
+        ("locate a.png --camera c.yaml", "--depth or --right"),
         ("detect a.jpg --model m --conf nan", "--conf"),
         ("detect a.jpg --model m --save pdf", "--save"),
         ("train", "--data"),

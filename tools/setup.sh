@@ -88,6 +88,13 @@ build_trainer() {
   build pomona pomona_torch "${torch_options[@]}"
 }
 
+need_video() { need_packages libavdevice-dev libsdl2-dev libswscale-dev; }
+
+build_video() {
+  need_video
+  build pomona pomona_video_module -DPOMONA_VIDEO:BOOL=ON
+}
+
 need_peer_trainers() {
   need_packages libgl1 libglib2.0-dev # for their OpenCV
   need_python trainers torch==2.11.0 torchvision==0.26.0 yolov5==7.0.14 ultralytics psutil pyyaml \
@@ -97,11 +104,13 @@ need_peer_trainers() {
 need_test_python() {
   # Ubuntu has Chromium only as a snap. Without it, the report's test in a browser is skipped.
   if grep -qx ID=debian /etc/os-release; then need_packages chromium-driver; fi
+  need_packages ffmpeg
   need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors selenium
 }
 
 build_tests() {
   need_packages libgmock-dev libgtest-dev
   need_libtorch
-  build all "${torch_options[@]}" -DPOMONA_TESTS:BOOL=ON ${CI:+-DPOMONA_WERROR:BOOL=ON}
+  need_video
+  build all "${torch_options[@]}" -DPOMONA_VIDEO:BOOL=ON -DPOMONA_TESTS:BOOL=ON ${CI:+-DPOMONA_WERROR:BOOL=ON}
 }

@@ -138,14 +138,15 @@ void AddTileOption(CLI::App& command, DetectOptions& options) {
 }
 
 void DetectorChoice::AddTo(CLI::App& command) {
-  command.add_option("--model", model, "A Pomona model or a YOLOv5 .pt")->required();
+  command.add_option("--model", model, "A Pomona model, a YOLOv5 .pt, or starter")
+      ->default_val(kStarter);
   AddDetectOptions(command, options);
   AddTileOption(command, options);
   device.AddTo(command);
 }
 
 void ModelChoice::AddTo(CLI::App& command, const std::string& option_name) {
-  command.add_option(option_name, name, "A model file, or an architecture such as cfruit-s")
+  command.add_option(option_name, name, "A model file, or an architecture such as pomona-n")
       ->required();
   command.add_option("--classes", class_count, "Classes for an architecture; by default 1")
       ->check(CLI::Range(1, kMaxClasses));

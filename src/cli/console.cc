@@ -8,6 +8,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/text.h"
 
 namespace pomona {
 namespace {
@@ -47,7 +48,7 @@ void PrintNote(std::string_view text) {
 }
 
 void PrintWarning(std::string_view text) { PrintNote(fmt::format("warning: {}", text)); }
-void PrintError(std::string_view text) { PrintNote(fmt::format("error: {}", text)); }
+void PrintError(std::string_view text) { PrintNote("error: " + WithoutSecrets(text)); }
 
 ProgressBar::~ProgressBar() {
   if (IsTerminal()) std::fputs("\r\033[K", stderr);

@@ -21,14 +21,10 @@ int RunDemo(const DemoArguments& arguments) {
   PrintNote("1. Rendering a labelled orchard");
   const std::string data = WriteOrchardDataset(folder / "orchard", orchard);
 
-  PrintNote("\n2. Training YOLO-CFruit on it, from random weights");
-  // Many small, quick steps on mild zooms: from nothing, that learns within a minute.
+  PrintNote("\n2. Training pomona-n on it, from random weights");
   int status = RunTrain({.settings = {{"data", data},
-                                      {"arch", "cfruit-n"},
+                                      {"weights", "none"},
                                       {"batch", "4"},
-                                      {"lr", "0.02"},
-                                      {"momentum", "0.9"},
-                                      {"scale", "0.25"},
                                       {"imgsz", std::to_string(orchard.size.width)},
                                       {"epochs", std::to_string(arguments.epochs)}},
                          .out = folder / "train"});

@@ -12,8 +12,10 @@
 #include "core/text.h"
 #include "detect/batch.h"
 #include "detect/result_files.h"
+#include "image/annotate.h"
 #include "image/image_file.h"
 #include "interchange/load_model.h"
+#include "video/source_name.h"
 
 namespace pomona {
 namespace {
@@ -39,7 +41,9 @@ std::string Tally(const PhotoResult& result, const std::vector<std::string>& cla
   for (const auto& [id, count] : counts)
     parts.push_back(fmt::format("{} {}", count, class_names[id]));
   if (parts.empty()) parts.emplace_back("no fruit");
-  return fmt::format("{}: {}\n", result.photo.source.string(), fmt::join(parts, ", "));
+  const std::string frame =
+      result.frame == nullptr ? "" : fmt::format(" frame {}", result.frame->index);
+  return fmt::format("{}{}: {}\n", result.photo.source.string(), frame, fmt::join(parts, ", "));
 }
 
 // Training zooms out by half, so a model knows its fruit down to there.
@@ -57,62 +61,138 @@ bool WarnOfShrinking(const Model& model, const PhotoResult& result) {
   return true;
 }
 
+class DetectRun {
+ public:
+  DetectRun(const DetectArguments& arguments, Model model)
+      : arguments_(arguments),
+        model_(std::move(model)),
+        detector_(model_, arguments.detector.OptionsFor(model_)),
+        scale_is_settled_(arguments.detector.options.tile ||
+                          arguments.detector.options.input_size) {
+    model_.weights.clear();  // the detector has them in its own form
+    malloc_trim(0);
+    // With --json alone, the program is a filter and leaves nothing behind.
+    if (!arguments.json || !arguments.out.empty() || !arguments.save.empty() ||
+        arguments.save_scores) {
+      folder_ = CreateRunFolder(arguments.out, "detect");
+      files_.emplace(folder_, FormatsOf(arguments), model_.class_names);
+    }
+  }
+
+  void DetectInPhotos(const std::vector<ListedPhoto>& photos) {
+    const int count = static_cast<int>(photos.size());
+    ProgressBar progress;
+    RunBatch(detector_, count, arguments_.threads, [&](int index, Runner& runner) -> Report {
+      Photo photo;
+      Image canvas;
+      try {
+        const fs::path& source = photos[index].source;
+        photo = ReadPhoto(source, detector_.DecodeSide());
+        // The fruit must not depend on what is saved, so a full picture is decoded apart.
+        if (Draws()) canvas = photo.pixels.size() == photo.size ? photo.pixels : ReadImage(source);
+      } catch (const Error& error) {
+        return [this, error] { Fail(error); };
+      }
+      PhotoResult result{photos[index], photo.size, detector_.Detect(photo, runner)};
+      if (files_) files_->WritePhotoFiles(result, canvas);
+      return [&, index, result = std::move(result)] {
+        Publish(result);
+        progress.Update((index + 1.0) / count, Counted(++photos_done_, "photo"));
+      };
+    });
+  }
+
+  // False if the user stopped it.
+  bool DetectInVideo(const ListedPhoto& video) try {
+    const std::unique_ptr<Runner> runner = detector_.MakeRunner(arguments_.threads);
+    const ListedPhoto shown{WithoutSecrets(video.source.string()), video.name};
+    const fs::path out = Draws() ? files_->VideoPath(video) : "";
+    return arguments_.playback.Play(video.source, out, [&](Frame& frame, bool draws) {
+      PhotoResult result{shown, frame.pixels.size(), {}, &frame};
+      if (!frame.pixels.empty()) {
+        result.fruits = detector_.Detect(frame.pixels, *runner);
+        if (files_) files_->WritePhotoFiles(result, frame.pixels);
+        if (draws) Annotate(frame.pixels, result.fruits, model_.class_names, text_);
+        ++frames_done_;
+      }
+      Publish(result);
+    });
+  } catch (const Error& error) {
+    Fail(error);
+    return true;
+  }
+
+  // Whether all went well.
+  bool Finish() const {
+    std::vector<std::string> done;
+    if (photos_done_ > 0 || frames_done_ == 0) done.push_back(Counted(photos_done_, "photo"));
+    if (frames_done_ > 0) done.push_back(Counted(frames_done_, "frame"));
+    if (files_)
+      PrintNote(
+          fmt::format("Results for {} are in {}", fmt::join(done, " and "), folder_.string()));
+    return !has_failed_;
+  }
+
+ private:
+  bool Draws() const { return files_ && files_->DrawsPictures(); }
+
+  void Publish(const PhotoResult& result) {
+    if (!scale_is_settled_) scale_is_settled_ = WarnOfShrinking(model_, result);
+    if (files_) files_->AppendRecords(result);
+    if (arguments_.json) {
+      PrintResult(JsonLine(result, model_.class_names));
+    } else if (!result.size.empty()) {
+      PrintResult(Tally(result, model_.class_names));
+    }
+  }
+
+  void Fail(const Error& error) {
+    PrintError(error.what());
+    has_failed_ = true;
+  }
+
+  const DetectArguments& arguments_;
+  Model model_;
+  Detector detector_;
+  fs::path folder_;
+  std::optional<ResultFiles> files_;
+  TextRenderer text_;
+  bool scale_is_settled_;
+  bool has_failed_ = false;
+  int photos_done_ = 0;
+  int64_t frames_done_ = 0;
+};
+
 }  // namespace
 
 int RunDetect(const DetectArguments& arguments) {
   Model model = LoadModel(arguments.detector.model);
   const PhotoList list =
-      ListPhotos(std::vector<fs::path>(arguments.sources.begin(), arguments.sources.end()));
+      ListPhotos(std::vector<fs::path>(arguments.sources.begin(), arguments.sources.end()),
+                 arguments.sequences);
   std::ranges::for_each(list.failures, PrintError);
   if (list.photos.empty()) return kFailure;
+  std::vector<ListedPhoto> photos;
+  std::vector<ListedPhoto> videos;
+  for (const ListedPhoto& entry : list.photos)
+    (IsVideoName(entry.source) || fs::is_directory(entry.source) ? videos : photos)
+        .push_back(entry);
+  if (videos.empty() && (arguments.playback.show || arguments.playback.max_frames > 0))
+    throw UsageError("--show and --frames are for videos, cameras and --sequence");
 
-  const Detector detector(model, arguments.detector.OptionsFor(model));
-  model.weights.clear();  // the detector has them in its own form
-  malloc_trim(0);
-
-  // With --json alone, the program is a filter and leaves nothing behind.
-  fs::path folder;
-  std::optional<ResultFiles> files;
-  if (!arguments.json || !arguments.out.empty() || !arguments.save.empty() ||
-      arguments.save_scores) {
-    folder = CreateRunFolder(arguments.out, "detect");
-    files.emplace(folder, FormatsOf(arguments), model.class_names);
+  DetectRun run(arguments, std::move(model));
+  if (!photos.empty()) run.DetectInPhotos(photos);
+  for (const ListedPhoto& video : videos) {
+    if (!run.DetectInVideo(video)) break;
   }
-
-  const int count = static_cast<int>(list.photos.size());
-  const bool draws = files && FormatsOf(arguments).images;
-  bool scale_is_settled = arguments.detector.options.tile || arguments.detector.options.input_size;
-  int done = 0;
-  ProgressBar progress;
-  RunBatch(detector, count, arguments.threads, [&](int index, Runner& runner) -> Report {
-    Photo photo;
-    Image canvas;
-    try {
-      const fs::path& source = list.photos[index].source;
-      photo = ReadPhoto(source, detector.DecodeSide());
-      // The fruit must not depend on what is saved, so a full picture is decoded apart.
-      if (draws) canvas = photo.pixels.size() == photo.size ? photo.pixels : ReadImage(source);
-    } catch (const Error& error) {
-      return [error] { PrintError(error.what()); };
-    }
-    PhotoResult result{list.photos[index], photo.size, detector.Detect(photo, runner)};
-    if (files) files->WritePhotoFiles(result, canvas);
-    return [&, index, result = std::move(result)] {
-      if (!scale_is_settled) scale_is_settled = WarnOfShrinking(model, result);
-      if (files) files->AppendRecords(result);
-      PrintResult(arguments.json ? JsonLine(result, model.class_names)
-                                 : Tally(result, model.class_names));
-      progress.Update((index + 1.0) / count, Counted(++done, "photo"));
-    };
-  });
-  if (files)
-    PrintNote(fmt::format("Results for {} are in {}", Counted(done, "photo"), folder.string()));
-  return done == count && list.failures.empty() ? kSuccess : kFailure;
+  return run.Finish() && list.failures.empty() ? kSuccess : kFailure;
 }
 
 Action DefineDetect(CLI::App& command) {
   const auto arguments = std::make_shared<DetectArguments>();
-  command.add_option("sources", arguments->sources, "Photos, and folders to search for them")
+  command
+      .add_option("sources", arguments->sources,
+                  "Photos, folders to search for them, videos, cameras such as 0, and URLs")
       ->required();
   arguments->detector.AddTo(command);
   AddOutOption(command, arguments->out, "the results");
@@ -124,6 +204,8 @@ Action DefineDetect(CLI::App& command) {
       ->check(CLI::IsMember({"images", "jsonl", "csv", "labels", "voc"}));
   command.add_flag("--save-conf", arguments->save_scores,
                    "Write labels with a sixth column, the score");
+  command.add_flag("--sequence", arguments->sequences, "Take each folder as the frames of a video");
+  arguments->playback.AddTo(command);
   AddThreadsOption(command, arguments->threads);
   AddJsonFlag(command, arguments->json);
   return [arguments] { return RunDetect(*arguments); };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/playback.h"
 
 namespace pomona {
 
@@ -15,6 +16,8 @@ struct DetectArguments {
   bool save_scores = false;
   int threads = 0;
   bool json = false;
+  bool sequences = false;
+  Playback playback;
 };
 
 int RunDetect(const DetectArguments& arguments);

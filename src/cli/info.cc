@@ -41,7 +41,10 @@ Json DescribeHeads(const Graph& graph) {
     Json anchors = Json::array();
     for (const Anchor& anchor : level.anchors)
       anchors.push_back({Brief(anchor.width), Brief(anchor.height)});
-    heads.push_back({{"stride", level.stride}, {"anchors", anchors}});
+    heads.push_back({{"stride", level.stride},
+                     {"anchors", anchors},
+                     {"reach", level.Reach()},
+                     {"power", level.Power()}});
   }
   return heads;
 }
@@ -76,7 +79,8 @@ int RunInfo(const InfoArguments& arguments) {
                     layer["parameters"].get<int64_t>());
   }
   for (const HeadLevel& level : model.graph.head) {
-    text += fmt::format("     head at stride {}, anchors", level.stride);
+    text += fmt::format("     head at stride {}, {}", level.stride,
+                        level.anchor_free ? "anchor-free, in units of" : "anchors");
     for (const Anchor& anchor : level.anchors)
       text += fmt::format(" {:.0f}x{:.0f}", anchor.width, anchor.height);
     text += '\n';

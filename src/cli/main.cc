@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "core/error.h"
+#include "core/text.h"
 
 namespace pomona {
 namespace {
@@ -27,10 +28,15 @@ constexpr auto kCommands = std::to_array<Command>({
     {"augment", "Enlarge the training split as the papers do",
      "augment --data pears/data.yaml --recipe cfruit --out more-pears", DefineAugment},
     {"train", "Train a detector on labelled photos",
-     "train --data pears/data.yaml --arch cfruit-s --weights yolov5s.pt --out pear-run",
-     DefineTrain},
-    {"detect", "Find fruit in photos",
+     "train --data pears/data.yaml --minutes 10 --out pear-run", DefineTrain},
+    {"detect", "Find fruit in photos, videos and cameras",
      "detect photos/ --model pear-run/best.safetensors --save images,csv", DefineDetect},
+    {"count", "Count each fruit once in a video from a moving camera",
+     "count row.mp4 --model pear-run/best.safetensors --video", DefineCount},
+    {"locate", "Give each fruit's place and size in metres, from depth or a stereo pair",
+     "locate colour.png --depth depth.png --camera camera.yaml", DefineLocate},
+    {"pick", "List the fruit to pick, in order and in the robot's frame",
+     "pick colour.png --depth depth.png --camera camera.yaml --robot robot.yaml", DefinePick},
     {"eval", "Score and compare detectors on labelled photos",
      "eval --model pear-run/best.safetensors --data pears/data.yaml", DefineEval},
     {"quantize", "Make a model faster on CPUs with 8-bit numbers, and check its accuracy",
@@ -52,6 +58,9 @@ int Run(int argc, char** argv) {
   CLI::App app("Pomona: fruit detection for picking robots", "pomona");
   app.set_version_flag("--version", POMONA_VERSION);
   app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App* command, const CLI::Error& error) {
+    return WithoutSecrets(CLI::FailureMessage::simple(command, error));
+  });
   std::map<const CLI::App*, Action> actions;
   for (const Command& command : kCommands) {
     CLI::App* parser = app.add_subcommand(command.name, command.purpose);

@@ -89,6 +89,10 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
   return entries;
 }
 
+fs::path InstalledFile(const fs::path& relative) {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
+}
+
 std::string LowerCaseExtension(const fs::path& path) { return LowerCase(path.extension()); }
 
 }  // namespace pomona

@@ -39,6 +39,9 @@ inline fs::path FolderPath(const fs::path& folder) { return FullPath(folder / ""
 // What is in it, sorted, but for hidden entries. Nothing if it is no folder that can be read.
 std::vector<fs::path> ListFolder(const fs::path& folder);
 
+// A file that is installed with the program, such as "lib/libpomona_torch.so".
+fs::path InstalledFile(const fs::path& relative);
+
 // With its dot, such as ".jpg".
 std::string LowerCaseExtension(const fs::path& path);
 

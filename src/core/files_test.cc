@@ -79,5 +79,16 @@ TEST(Text, CsvFieldsStayText) {
   EXPECT_EQ(CsvText("=1+1"), "\"'=1+1\"");
 }
 
+TEST(Text, NoPasswordSurvives) {
+  for (const auto& [text, shown] : std::vector<std::pair<std::string, std::string>>{
+           {"rtsp://admin:p@ss/w rd@cam:554/live: lost", "rtsp://cam:554/live: lost"},
+           {"http://cam/video?user=a&pwd=b and more", "http://cam and more"},
+           {"rtsp://cam/user=admin_password=b_channel=1", "rtsp://cam"},
+           {"http://cam/video?pwd=a@b", "http://"},
+           {"photos/a@b.jpg", "photos/a@b.jpg"}}) {
+    EXPECT_EQ(WithoutSecrets(text), shown);
+  }
+}
+
 }  // namespace
 }  // namespace pomona

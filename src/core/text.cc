@@ -75,6 +75,23 @@ std::string Counted(int64_t count, std::string_view singular, std::string_view p
                         : fmt::format("{} {}", count, plural);
 }
 
+std::string WithoutSecrets(std::string_view text) {
+  const size_t mark = text.find("://");
+  if (mark == std::string_view::npos) return std::string(text);
+  std::string kept(text.substr(0, mark + 3));
+  text.remove_prefix(mark + 3);
+  // A password may hold any character, and some cameras take it in the path or the query.
+  if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
+    const bool is_in_query = text.find('=') < at && text.find_first_of("/?") < at;
+    text.remove_prefix(is_in_query ? std::min(text.find(' ', at), text.size()) : at + 1);
+  }
+  const std::string_view url = text.substr(0, text.find(' '));
+  kept += url.find_first_of("?=") == std::string_view::npos
+              ? url
+              : url.substr(0, url.find_first_of("/?"));
+  return kept + WithoutSecrets(text.substr(url.size()));
+}
+
 std::string CsvText(std::string_view text) {
   std::string field = "\"";
   if (text.find_first_of("=+-@\t\r") == 0) field += '\'';

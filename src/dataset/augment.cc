@@ -97,7 +97,7 @@ void JitterColour(const Augmentation& settings, Random& random, Image& image) {
 
 void Flip(bool left_to_right, LabelledImage& picture) {
   cv::flip(picture.image, picture.image, left_to_right ? 1 : 0);
-  const auto side = static_cast<float>(picture.image.cols);
+  const auto side = static_cast<float>(left_to_right ? picture.image.cols : picture.image.rows);
   for (Label& label : picture.labels) {
     const Box old = label.box;
     label.box = left_to_right ? Box{side - old.x2, old.y1, side - old.x1, old.y2}
@@ -111,6 +111,12 @@ bool IsLearnable(const Box& visible, const Box& whole) {
   const float short_side = std::min(visible.Width(), visible.Height());
   const float long_side = std::max(visible.Width(), visible.Height());
   return short_side > 2 && long_side < 100 * short_side && visible.Area() > 0.1F * whole.Area();
+}
+
+void VaryLook(const Augmentation& settings, Random& random, LabelledImage& picture) {
+  JitterColour(settings, random, picture.image);
+  if (random.Chance(settings.flip)) Flip(/*left_to_right=*/true, picture);
+  if (random.Chance(settings.flip_vertical)) Flip(/*left_to_right=*/false, picture);
 }
 
 std::vector<Label> Augment(const PhotoStore& photos, int index, const Augmentation& settings,
@@ -128,9 +134,7 @@ std::vector<Label> Augment(const PhotoStore& photos, int index, const Augmentati
     const LabelledImage crop = Crop(photos, index, side, random);
     Paste(crop, cv::Point(-crop.image.cols / 2, -crop.image.rows / 2), view, drawn);
   }
-  JitterColour(settings, random, drawn.image);
-  if (random.Chance(settings.flip)) Flip(/*left_to_right=*/true, drawn);
-  if (random.Chance(settings.flip_vertical)) Flip(/*left_to_right=*/false, drawn);
+  VaryLook(settings, random, drawn);
   return std::move(drawn.labels);
 }
 

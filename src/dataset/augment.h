@@ -22,10 +22,14 @@ struct Augmentation {
   double value = 0.4;       // gain of 1 ± value
   double flip = 0.5;        // probability, left to right
   double flip_vertical = 0;
+  double close_ups = 0.04;  // probability; only for collages
 };
 
 // Whether what is left of a fruit at a picture's edge still looks like one.
 bool IsLearnable(const Box& visible, const Box& whole);
+
+// The colour gains and the flips, in place.
+void VaryLook(const Augmentation& settings, Random& random, LabelledImage& picture);
 
 // Draws a training picture, built around photo `index`, into the square `picture`, and returns its
 // labels. A photo larger than the picture gives a random crop.

@@ -34,20 +34,26 @@ Light DrawLight(Random& random) {
 // Paints back to front, and remembers which fruit shows in each pixel.
 class Scene {
  public:
-  Scene(cv::Size size, int seed)
-      : random_{seed},
+  Scene(cv::Size size, int seed, const OrchardStyle& style)
+      : style_(style),
+        random_{seed},
         light_(DrawLight(random_)),
         colours_(size),
         owners_(cv::Mat1b::zeros(size)),
-        unit_(static_cast<float>(std::max(size.width, size.height))) {}
+        unit_(style.zoom * static_cast<float>(std::max(size.width, size.height))) {}
 
   LabelledImage Render() {
+    const auto leaves = [&](float usual) {
+      return RoundToInt(usual / std::min(style_.zoom * style_.zoom, style_.zoom));
+    };
     PaintDistance();
-    for (int leaf = 0; leaf < 70; ++leaf) PaintLeaf(AnyPoint(), random_.Uniform(0.3F, 0.7F));
+    for (int leaf = 0; leaf < leaves(70); ++leaf)
+      PaintLeaf(AnyPoint(), random_.Uniform(0.3F, 0.7F));
     cv::GaussianBlur(colours_, colours_, {}, unit_ / 250);
     for (int branch = 0; branch < 3; ++branch) PaintBranch();
-    for (int leaf = 0; leaf < 30; ++leaf) PaintLeaf(AnyPoint(), random_.Uniform(0.6F, 1));
-    for (int count = random_.Between(3, 9); count > 0; --count) PaintFruit();
+    for (int leaf = 0; leaf < leaves(30); ++leaf) PaintLeaf(AnyPoint(), random_.Uniform(0.6F, 1));
+    for (int count = random_.Between(style_.min_fruit, style_.max_fruit); count > 0; --count)
+      PaintFruit();
     for (const Ball& fruit : fruits_) {
       const cv::Point2f offset{random_.Uniform(-1.6F, 1.6F), random_.Uniform(-1.6F, 1.6F)};
       PaintLeaf(fruit.centre + offset * fruit.radius, random_.Uniform(0.8F, 1.2F));
@@ -66,6 +72,14 @@ class Scene {
   cv::Point2f AnyPoint() {
     const cv::Size2f size = colours_.size();
     return {random_.Uniform(0, size.width), random_.Uniform(0, size.height)};
+  }
+
+  // From green through yellow and red to purple.
+  Colour AnySkin() {
+    const float hue = std::fmod(random_.Uniform(300, 460), 360.F);
+    cv::Mat3f colour(1, 1, Colour{hue, random_.Uniform(0.45F, 0.95F), random_.Uniform(0.45F, 1)});
+    cv::cvtColor(colour, colour, cv::COLOR_HSV2RGB);
+    return colour(0);
   }
 
   void PaintDistance() {
@@ -88,7 +102,9 @@ class Scene {
     const float length = unit_ * random_.Uniform(0.05F, 0.1F);
     const float angle = random_.Uniform(0, 2 * kPi);
     const cv::Point2f along(std::cos(angle), std::sin(angle));
-    const Colour green = Colour(random_.Uniform(0.12F, 0.3F), 0.45F, 0.14F) * brightness;
+    const bool withered = style_.any_colour && random_.Chance(0.15);
+    const Colour green =
+        (withered ? AnySkin() : Colour(random_.Uniform(0.12F, 0.3F), 0.45F, 0.14F)) * brightness;
     const cv::Rect bounds = Around(centre, length);
     cv::Mat1b mask = cv::Mat1b::zeros(bounds.size());
     cv::Mat3f paint(bounds.size());
@@ -110,8 +126,9 @@ class Scene {
 
   void PaintFruit() {
     Ball fruit{AnyPoint(), unit_ * random_.Uniform(0.04F, 0.1F), random_.Between(0, 1)};
-    const Colour skin = fruit.class_id == 1 ? Colour(0.95F, random_.Uniform(0.15F, 0.45F), 0.08F)
-                                            : Colour(random_.Uniform(0.45F, 0.65F), 0.75F, 0.2F);
+    Colour skin = fruit.class_id == 1 ? Colour(0.95F, random_.Uniform(0.15F, 0.45F), 0.08F)
+                                      : Colour(random_.Uniform(0.45F, 0.65F), 0.75F, 0.2F);
+    if (style_.any_colour) skin = AnySkin();
     const cv::Vec3f halfway = cv::normalize(light_.direction + cv::Vec3f(0, 0, 1));
     const cv::Rect bounds = Around(fruit.centre, fruit.radius);
     cv::Mat1b mask = cv::Mat1b::zeros(bounds.size());
@@ -143,6 +160,7 @@ class Scene {
   // A fruit that hardly shows would get a label that no detector could learn.
   bool HidesTooMuch(const cv::Rect& bounds, const cv::Mat1b& mask) const {
     if (bounds.empty()) return true;
+    if (cv::countNonZero(owners_(bounds)) == 0) return false;
     cv::Mat1b owners = owners_.clone();
     owners(bounds).setTo(0, mask);
     for (int index = 0; index < std::ssize(fruits_); ++index) {
@@ -172,17 +190,20 @@ class Scene {
     return labels;
   }
 
+  OrchardStyle style_;
   Random random_;
   Light light_;
   cv::Mat3f colours_;
   cv::Mat1b owners_;  // 1 + the index of the fruit that shows, or 0
-  float unit_;        // all lengths are shares of the long side
+  float unit_;        // all lengths are shares of this
   std::vector<Ball> fruits_;
 };
 
 }  // namespace
 
-LabelledImage RenderOrchard(cv::Size size, int seed) { return Scene(size, seed).Render(); }
+LabelledImage RenderOrchard(cv::Size size, int seed, const OrchardStyle& style) {
+  return Scene(size, seed, style).Render();
+}
 
 fs::path WriteOrchardDataset(const fs::path& folder, const OrchardOptions& options) {
   for (int seed = 0; seed < options.train_images + options.val_images; ++seed) {

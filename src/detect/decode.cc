@@ -4,15 +4,17 @@
 
 namespace pomona {
 
-Box DecodeBox(const float* fields, const Anchor& anchor, int stride, int x, int y) {
+Box DecodeBox(const float* fields, const HeadLevel& level, int anchor, int x, int y) {
   const auto centre = [&](HeadField field, int cell) {
-    return (2 * Sigmoid(fields[field]) - 0.5F + static_cast<float>(cell)) *
-           static_cast<float>(stride);
+    return ((2 * Sigmoid(fields[field]) - 1) * level.Reach() + 0.5F + static_cast<float>(cell)) *
+           static_cast<float>(level.stride);
   };
-  const auto stretch = [&](HeadField field) { return std::pow(2 * Sigmoid(fields[field]), 2.F); };
+  const auto stretch = [&](HeadField field) {
+    return std::pow(2 * Sigmoid(fields[field]), level.Power());
+  };
   return Box::FromCentre(centre(kFieldX, x), centre(kFieldY, y),
-                         stretch(kFieldWidth) * anchor.width,
-                         stretch(kFieldHeight) * anchor.height);
+                         stretch(kFieldWidth) * level.anchors[anchor].width,
+                         stretch(kFieldHeight) * level.anchors[anchor].height);
 }
 
 std::vector<Fruit> DecodeHeads(std::span<const FeatureMap> outputs, std::span<const HeadLevel> head,
@@ -32,8 +34,7 @@ std::vector<Fruit> DecodeHeads(std::span<const FeatureMap> outputs, std::span<co
         const float* best = std::max_element(fields + kFieldClasses, fields + field_count);
         const float score = Sigmoid(fields[kFieldObjectness]) * Sigmoid(*best);
         if (!(score >= confidence)) continue;
-        fruits.push_back({DecodeBox(fields, level.anchors[anchor], level.stride, pixel % map.width,
-                                    pixel / map.width),
+        fruits.push_back({DecodeBox(fields, level, anchor, pixel % map.width, pixel / map.width),
                           score, static_cast<int>(best - fields) - kFieldClasses});
         if (cells != nullptr)
           cells->push_back(

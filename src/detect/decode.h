@@ -9,7 +9,7 @@
 namespace pomona {
 
 // The box, in input pixels, that one anchor's raw `fields` describe at cell (x, y).
-Box DecodeBox(const float* fields, const Anchor& anchor, int stride, int x, int y);
+Box DecodeBox(const float* fields, const HeadLevel& level, int anchor, int x, int y);
 
 // Where in the heads' outputs a fruit was read.
 struct HeadCell {

@@ -32,7 +32,7 @@ std::vector<Fruit> Detector::Detect(const Photo& photo, Runner& runner) const {
 
 std::vector<Fruit> Detector::Interpret(std::span<const FeatureMap> outputs,
                                        const Letterbox& letterbox) const {
-  std::vector<Fruit> fruits = DecodeHeads(outputs, head_, confidence_);
+  std::vector<Fruit> fruits = Candidates(outputs);
   for (Fruit& fruit : fruits) fruit.box = letterbox.PhotoFromInput(fruit.box);
   return Settle(std::move(fruits));
 }
@@ -46,7 +46,7 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
   for (float min_fruit = 0;;) {
     const Letterbox letterbox = framer_.At(level, side);
     for (const Tile& tile : LayTiles(letterbox.input.size(), tile_side_)) {
-      for (Fruit fruit : DecodeHeads(runner.Run(letterbox.input(tile.area)), head_, confidence_)) {
+      for (Fruit fruit : Candidates(runner.Run(letterbox.input(tile.area)))) {
         const Box box =
             fruit.box.Shifted(static_cast<float>(tile.area.x), static_cast<float>(tile.area.y));
         if (!tile.Keeps(box) || std::max(box.Width(), box.Height()) < min_fruit) continue;
@@ -64,10 +64,18 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
   }
 }
 
+std::vector<Fruit> Detector::Candidates(std::span<const FeatureMap> outputs) const {
+  return DecodeHeads(outputs, head_,
+                     head_[0].anchor_free ? std::min(confidence_, kMinAveragedScore) : confidence_);
+}
+
 std::vector<Fruit> Detector::Settle(std::vector<Fruit> fruits) const {
   // A box that lay wholly in the padding has been clipped to nothing.
   std::erase_if(fruits, [](const Fruit& fruit) { return !(fruit.box.Area() > 0); });
-  return SuppressOverlaps(std::move(fruits), nms_iou_);
+  if (!head_[0].anchor_free) return SuppressOverlaps(std::move(fruits), nms_iou_);
+  fruits = MergeOverlaps(std::move(fruits), nms_iou_);
+  std::erase_if(fruits, [&](const Fruit& fruit) { return fruit.score < confidence_; });
+  return fruits;
 }
 
 double ExtraShrinking(const Model& model, cv::Size photo) {

@@ -39,12 +39,14 @@ class Detector {
 
   // The steps before and after the network, without tiles, for callers that also want its raw
   // outputs.
-  Letterbox Prepare(const Image& photo) const { return framer_.Whole({photo, photo.size()}); }
+  Letterbox Prepare(const Photo& photo) const { return framer_.Whole(photo); }
+  Letterbox Prepare(const Image& photo) const { return Prepare(Photo{photo, photo.size()}); }
   std::vector<Fruit> Interpret(std::span<const FeatureMap> outputs,
                                const Letterbox& letterbox) const;
 
  private:
   std::vector<Fruit> DetectInTiles(const Photo& photo, Runner& runner) const;
+  std::vector<Fruit> Candidates(std::span<const FeatureMap> outputs) const;
   std::vector<Fruit> Settle(std::vector<Fruit> fruits) const;
 
   std::shared_ptr<const Backend> backend_;

@@ -10,4 +10,11 @@ namespace pomona {
 // classes: a fruit that scores as both ripe and unripe is one fruit.
 std::vector<Fruit> SuppressOverlaps(std::vector<Fruit> candidates, float max_iou);
 
+// Weaker boxes are left out of the averages, so that no box depends on the confidence threshold.
+inline constexpr float kMinAveragedScore = 0.05F;
+
+// The same, but each kept box becomes the average, by score, of itself and those that it
+// suppresses. An anchor-free head finds each fruit in several cells, whose errors partly cancel.
+std::vector<Fruit> MergeOverlaps(std::vector<Fruit> candidates, float max_iou);
+
 }  // namespace pomona

@@ -40,6 +40,16 @@ TEST(Nms, KeepsEveryOneOf1200Fruit) {
   EXPECT_EQ(SuppressOverlaps(candidates, 0.45F).size(), 1200);
 }
 
+TEST(Nms, MergingAveragesByScoreAndLeavesOutTheWeakest) {
+  const std::vector<Fruit> merged = MergeOverlaps({{{14, 10, 54, 50}, 0.25F, 0},
+                                                   {{10, 10, 50, 50}, 0.75F, 1},
+                                                   {{10, 15, 50, 55}, 0.04F, 0},
+                                                   {{90, 0, 99, 9}, 0.5F, 0}},
+                                                  0.6F);
+  EXPECT_THAT(merged, testing::ElementsAre(Fruit{{11, 10, 51, 50}, 0.75F, 1},
+                                           Fruit{{90, 0, 99, 9}, 0.5F, 0}));
+}
+
 TEST(Nms, RipeAndUnripeAtOnceIsOneFruit) {
   const Fruit ripe{{10, 10, 50, 50}, 0.6F, 1};
   EXPECT_THAT(SuppressOverlaps({{{11, 10, 50, 51}, 0.55F, 0}, ripe}, 0.45F),

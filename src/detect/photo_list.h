@@ -20,6 +20,6 @@ struct PhotoList {
 };
 
 // Expands files and folders, in the order given. A photo named twice is listed once.
-PhotoList ListPhotos(std::span<const fs::path> sources);
+PhotoList ListPhotos(std::span<const fs::path> sources, bool whole_folders = false);
 
 }  // namespace pomona

@@ -22,14 +22,29 @@ std::string SourceText(const PhotoResult& result) {
   return utf8::replace_invalid(result.photo.source.string());
 }
 
+bool HasNoCamera(const PhotoResult& result) {
+  return result.frame != nullptr && result.size.empty();
+}
+
+// Members of a JSON object, each after a comma.
+std::string FrameText(const Frame& frame) {
+  std::string text = fmt::format(R"(, "frame": {}, "time": {:.3f})", frame.index, frame.seconds);
+  if (!frame.captured) return text;
+  const std::chrono::duration<double> since_1970 = frame.captured->time_since_epoch();
+  return text +
+         fmt::format(R"(, "captured": {:.3f}, "dropped": {})", since_1970.count(), frame.dropped);
+}
+
 std::string CornersText(const Box& box, std::string_view separator) {
   return fmt::format("{:.3f}", fmt::join({box.x1, box.y1, box.x2, box.y2}, separator));
 }
 
 // A photo with no fruit still gets a row, so that it differs from one that was never looked at.
 std::string CsvRows(const PhotoResult& result, std::span<const std::string> class_names) {
-  const std::string photo =
-      fmt::format("{},{},{}", CsvText(SourceText(result)), result.size.width, result.size.height);
+  if (HasNoCamera(result)) return "";
+  const std::string place = result.frame == nullptr ? "" : fmt::format("#{}", result.frame->index);
+  const std::string photo = fmt::format("{},{},{}", CsvText(SourceText(result) + place),
+                                        result.size.width, result.size.height);
   std::string rows = result.fruits.empty() ? photo + ",,,,,,\n" : "";
   for (const Fruit& fruit : result.fruits) {
     rows += fmt::format("{},{},{},{}\n", photo, CsvText(class_names[fruit.class_id]), fruit.score,
@@ -41,6 +56,13 @@ std::string CsvRows(const PhotoResult& result, std::span<const std::string> clas
 }  // namespace
 
 std::string JsonLine(const PhotoResult& result, std::span<const std::string> class_names) {
+  const std::string source = nlohmann::json(SourceText(result)).dump();
+  if (HasNoCamera(result)) {
+    return fmt::format(R"({{"source": {}, "time": {:.3f}, "no_camera": {}}})"
+                       "\n",
+                       source, result.frame->seconds,
+                       nlohmann::json(utf8::replace_invalid(result.frame->trouble)).dump());
+  }
   std::vector<std::string> fruits;
   fruits.reserve(result.fruits.size());
   for (const Fruit& fruit : result.fruits) {
@@ -48,10 +70,10 @@ std::string JsonLine(const PhotoResult& result, std::span<const std::string> cla
                                  CornersText(fruit.box, ", "), fruit.score,
                                  nlohmann::json(class_names[fruit.class_id]).dump()));
   }
-  return fmt::format(R"({{"source": {}, "width": {}, "height": {}, "fruits": [{}]}})"
+  return fmt::format(R"({{"source": {}{}, "width": {}, "height": {}, "fruits": [{}]}})"
                      "\n",
-                     nlohmann::json(SourceText(result)).dump(), result.size.width,
-                     result.size.height, fmt::join(fruits, ", "));
+                     source, result.frame == nullptr ? "" : FrameText(*result.frame),
+                     result.size.width, result.size.height, fmt::join(fruits, ", "));
 }
 
 ResultFiles::ResultFiles(fs::path folder, const ResultFormats& formats,
@@ -73,14 +95,16 @@ void ResultFiles::WritePhotoFiles(const PhotoResult& result, Image& pixels) {
     labelled.labels.push_back({fruit.box, fruit.class_id});
     if (formats_.label_scores) scores.push_back(fruit.score);
   }
+  const std::string name =
+      result.photo.name +
+      (result.frame == nullptr ? "" : fmt::format("/{:06}", result.frame->index));
   if (formats_.labels)
-    WriteFile(folder_ / "labels" / (result.photo.name + ".txt"), FormatYolo(labelled, scores));
+    WriteFile(folder_ / "labels" / (name + ".txt"), FormatYolo(labelled, scores));
   if (formats_.voc)
-    WriteFile(folder_ / "annotations" / (result.photo.name + ".xml"),
-              FormatVoc(labelled, class_names_));
-  if (formats_.images) {
+    WriteFile(folder_ / "annotations" / (name + ".xml"), FormatVoc(labelled, class_names_));
+  if (formats_.images && result.frame == nullptr) {
     Annotate(pixels, result.fruits, class_names_, text_);
-    WriteJpeg(folder_ / (result.photo.name + ".jpg"), pixels);
+    WriteJpeg(folder_ / (name + ".jpg"), pixels);
   }
 }
 

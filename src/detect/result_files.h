@@ -8,6 +8,7 @@
 #include "detect/photo_list.h"
 #include "image/image.h"
 #include "image/text_renderer.h"
+#include "video/frame_source.h"
 
 namespace pomona {
 
@@ -15,6 +16,7 @@ struct PhotoResult {
   ListedPhoto photo;
   cv::Size size;  // upright
   std::vector<Fruit> fruits;
+  const Frame* frame = nullptr;  // if it is one of a video or camera
 };
 
 // One line of JSON, with its line break.
@@ -34,8 +36,11 @@ class ResultFiles {
  public:
   ResultFiles(fs::path folder, const ResultFormats& formats, std::vector<std::string> class_names);
 
-  // The photo's own files. It draws on `pixels`. Safe from several threads.
+  // The photo's own files, or a frame's labels. It draws on a photo's `pixels`. Safe from several
+  // threads.
   void WritePhotoFiles(const PhotoResult& result, Image& pixels);
+  bool DrawsPictures() const { return formats_.images; }
+  fs::path VideoPath(const ListedPhoto& video) const { return folder_ / (video.name + ".mp4"); }
   // The photo's records in the shared files, which are whole after each call.
   void AppendRecords(const PhotoResult& result);
 

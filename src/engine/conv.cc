@@ -9,16 +9,17 @@
 namespace pomona {
 namespace {
 
-// Packs the weights, and returns them as [output][y][x][channel].
+// Packs the weights. Bytes are also returned, as [output][y][x][channel].
 template <typename Number>
 std::vector<Number> Pack(const ConvParameters& conv, PackedMatrix& packed) {
   const int taps = conv.Kernel() * conv.Kernel();
   const int inputs = conv.Inputs();
   const size_t depth = static_cast<size_t>(taps) * inputs;
-  std::vector<Number> ordered(conv.weight.values.size());
+  const size_t pitch = conv.bytes ? depth : 0;
+  std::vector<Number> ordered(depth + pitch * (conv.Outputs() - 1));
   for (int out = 0; out < conv.Outputs(); ++out) {
     const float* source = &conv.weight.values[out * depth];
-    Number* const column = &ordered[out * depth];
+    Number* const column = &ordered[out * pitch];
     for (int tap = 0; tap < taps; ++tap) {
       for (int in = 0; in < inputs; ++in)
         column[tap * inputs + in] = static_cast<Number>(source[in * taps + tap]);

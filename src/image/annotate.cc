@@ -36,19 +36,19 @@ void DrawCaption(Image& photo, const cv::Mat1b& ink, const cv::Rect& box, const 
   }
 }
 
-void DrawBox(Image& photo, const Label& label, const std::string& score,
+}  // namespace
+
+void DrawBox(Image& photo, const Label& label, const std::string& note,
              std::span<const std::string> class_names, TextRenderer& text) {
   const int long_side = std::max(photo.cols, photo.rows);
   const cv::Vec3b colour = ClassColour(label.class_id);
   cv::rectangle(photo, PixelsOf(label.box), colour, std::max(1, long_side / 500));
   const std::string name = class_names.size() > 1 ? class_names[label.class_id] : "";
-  const std::string caption = name + (name.empty() || score.empty() ? "" : " ") + score;
+  const std::string caption = name + (name.empty() || note.empty() ? "" : " ") + note;
   if (caption.empty()) return;
   DrawCaption(photo, text.Render(caption, std::max(10, long_side / 70)), PixelsOf(label.box),
               colour);
 }
-
-}  // namespace
 
 void Annotate(Image& photo, std::span<const Fruit> fruits, std::span<const std::string> class_names,
               TextRenderer& text) {

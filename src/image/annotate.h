@@ -13,6 +13,10 @@ namespace pomona {
 void Annotate(Image& photo, std::span<const Fruit> fruits, std::span<const std::string> class_names,
               TextRenderer& text);
 
+// Draws one box, with a caption of `note` and, if there are several classes, its name.
+void DrawBox(Image& photo, const Label& label, const std::string& note,
+             std::span<const std::string> class_names, TextRenderer& text);
+
 // Draws each label's box, and its name if there are several classes.
 void Annotate(Image& photo, std::span<const Label> labels, std::span<const std::string> class_names,
               TextRenderer& text);

@@ -14,6 +14,9 @@ Photo DecodeJpeg(std::string_view bytes, int long_side);
 Photo DecodePng(std::string_view bytes, int long_side);
 Photo DecodeHeif(std::string_view bytes, int long_side);
 
+// For depth. It refuses any other kind of PNG.
+cv::Mat1w DecodeGrey16Png(std::string_view bytes);
+
 std::string EncodeJpeg(const Image& image);
 
 // Called with a header's figures, before any memory is set aside for them.

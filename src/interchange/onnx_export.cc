@@ -257,12 +257,12 @@ class Exporter {
     return onnx_.Reshape(residuals, {0, node.channels, table.shape[1], 1});
   }
 
-  // [1, 1, pixels, 2]: each cell's (x, y) less a half, in input pixels.
+  // [1, 1, pixels, 2]: the least centre that each cell can give, in input pixels.
   Name Grid(const HeadLevel& level) {
     const auto stride = static_cast<float>(level.stride);
     const auto line = [&](int axis, const Dimensions& shape, const Tensor& step) {
-      const Name cells =
-          onnx_.Apply("Sub", {Indices(level.output, axis).first, onnx_.Scalar(0.5F)});
+      const Name cells = onnx_.Apply(
+          "Sub", {Indices(level.output, axis).first, onnx_.Scalar(level.Reach() - 0.5F)});
       return onnx_.Apply("Mul", {onnx_.Reshape(cells, shape), onnx_.Floats(step)});
     };
     return onnx_.Reshape(
@@ -274,21 +274,24 @@ class Exporter {
   Name DecodeLevel(const HeadLevel& level, int fields) {
     const int64_t anchors = std::ssize(level.anchors);
     Tensor largest{{1, anchors, 1, 2}, {}};  // (2σ)² · anchor = σ² · 4 anchor
+    const float most = std::exp2(level.Power());
     for (const Anchor& anchor : level.anchors) {
-      largest.values.insert(largest.values.end(), {4 * anchor.width, 4 * anchor.height});
+      largest.values.insert(largest.values.end(), {most * anchor.width, most * anchor.height});
     }
     const Name rows = onnx_.Apply(
         "Sigmoid", {onnx_.Transpose(onnx_.Reshape(values_[level.output], {0, anchors, fields, -1}),
                                     {0, 1, 3, 2})});
-    const Name offset = onnx_.Apply("Mul", {onnx_.Slice(rows, 3, kFieldX, kFieldWidth),
-                                            onnx_.Scalar(2 * static_cast<float>(level.stride))});
-    const Name stretch = onnx_.Slice(rows, 3, kFieldWidth, kFieldObjectness);
-    const Name decoded = onnx_.Apply(
-        "Concat",
-        {onnx_.Apply("Add", {offset, Grid(level)}),
-         onnx_.Apply("Mul", {onnx_.Apply("Mul", {stretch, stretch}), onnx_.Floats(largest)}),
-         onnx_.Slice(rows, 3, kFieldObjectness, fields)},
-        {{"axis", 3}});
+    const Name offset =
+        onnx_.Apply("Mul", {onnx_.Slice(rows, 3, kFieldX, kFieldWidth),
+                            onnx_.Scalar(2 * level.Reach() * static_cast<float>(level.stride))});
+    Name stretch = onnx_.Slice(rows, 3, kFieldWidth, kFieldObjectness);
+    for (int power = 1; power < static_cast<int>(level.Power()); power *= 2)
+      stretch = onnx_.Apply("Mul", {stretch, stretch});
+    const Name decoded = onnx_.Apply("Concat",
+                                     {onnx_.Apply("Add", {offset, Grid(level)}),
+                                      onnx_.Apply("Mul", {stretch, onnx_.Floats(largest)}),
+                                      onnx_.Slice(rows, 3, kFieldObjectness, fields)},
+                                     {{"axis", 3}});
     return onnx_.Reshape(decoded, {0, -1, fields});
   }
 

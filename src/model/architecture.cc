@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "model/blocks.h"
+#include "model/pomona_network.h"
 
 namespace pomona {
 namespace {
@@ -29,7 +30,7 @@ constexpr auto kSwitches = std::to_array<Switch>({{"focus", &Architecture::focus
                                                   {"cfp", &Architecture::cfp}});
 
 std::optional<Architecture> FamilyNamed(std::string_view name) {
-  if (name == "yolov5") return Architecture{.family = "yolov5"};
+  if (name == "yolov5" || name == "pomona") return Architecture{.family = std::string(name)};
   if (name == "cfruit") return Architecture{.family = "cfruit", .cbt = true, .neck_cbam = true};
   if (name != "persimmon") return std::nullopt;
   return Architecture{.family = "persimmon",
@@ -162,9 +163,12 @@ Architecture ParseArchitecture(std::string_view name) {
   const std::string_view base = name.substr(0, name.find('+'));
   const size_t dash = base.find('-');
   std::optional<Architecture> design = FamilyNamed(base.substr(0, dash));
-  if (!design || dash + 2 != base.size() || base.find_first_of("nsm", dash) != dash + 1) {
-    throw UsageError("unknown architecture '{}'; use yolov5, cfruit or persimmon with -n, -s or -m",
-                     name);
+  if (!design || dash + 2 != base.size() || base.find_first_of("nsm", dash) != dash + 1 ||
+      (design->IsPomona() && name != "pomona-n" && name != "pomona-s")) {
+    throw UsageError(
+        "unknown architecture '{}'; use pomona-n or pomona-s, or yolov5, cfruit or persimmon with "
+        "-n, -s or -m and any switches",
+        name);
   }
   design->size = base.back();
   for (std::string_view word : SplitWords(name.substr(base.size()), "+")) {
@@ -194,7 +198,12 @@ std::string NameOf(const Architecture& architecture) {
 Model BuildModel(const Architecture& architecture, const std::vector<std::string>& class_names,
                  int seed) {
   GraphBuilder net(seed);
-  Network(architecture, net).Build(static_cast<int>(class_names.size()));
+  const auto class_count = static_cast<int>(class_names.size());
+  if (architecture.IsPomona()) {
+    BuildPomonaNetwork(net, architecture.size, class_count);
+  } else {
+    Network(architecture, net).Build(class_count);
+  }
   return {NameOf(architecture), net.TakeGraph(), net.TakeWeights(), class_names};
 }
 

@@ -8,9 +8,10 @@
 
 namespace pomona {
 
-// A family is a set of switches; any other set can be built too.
+// A family is a set of switches on YOLOv5, and any other set can be built too. The family pomona
+// is a network of its own, and has none.
 struct Architecture {
-  std::string family;  // yolov5, cfruit or persimmon
+  std::string family;  // pomona, yolov5, cfruit or persimmon
   char size = 's';     // n, s or m
 
   bool focus = false;          // the Focus stem
@@ -21,6 +22,8 @@ struct Architecture {
   bool backbone_cbam = false;  // after each stage of the backbone
   bool small_target = false;   // a fourth head, at stride 4
   bool cfp = false;            // the centralized feature pyramid
+
+  bool IsPomona() const { return family == "pomona"; }
 };
 
 // Whether `text` starts like an architecture's name, and so is not a file's.

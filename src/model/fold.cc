@@ -75,18 +75,17 @@ int CopyNode(const Node& old, const std::vector<int>& inputs, Rewriter& rewriter
 }
 
 bool IsStem(const Node& node) {
-  return node.op == Op::kConv && node.inputs[0] == 0 && node.stride == 2 && node.kernel % 2 == 0 &&
-         node.padding % 2 == 0;
+  return node.op == Op::kConv && node.inputs[0] == 0 && node.stride == 2 && node.kernel % 2 == 0;
 }
 
-// From [out, 3, 2k, 2k] to [out, 12, k, k].
-Tensor WeightOnBlocks(const Tensor& weight) {
+// From [out, 3, 2k, 2k] to [out, 12, k, k], after adding a `border` of zeros.
+Tensor WeightOnBlocks(const Tensor& weight, int border) {
   const int64_t side = weight.shape[2];
-  const int64_t half = side / 2;
+  const int64_t half = side / 2 + border;
   Tensor blocks = Tensor::Filled({weight.shape[0], 12, half, half}, 0);
   for (int64_t index = 0; index < std::ssize(weight.values); ++index) {
-    const int64_t x = index % side;
-    const int64_t y = index / side % side;
+    const int64_t x = index % side + border;
+    const int64_t y = index / side % side + border;
     const int64_t plane = index / (side * side);
     const int64_t channel = (plane / 3 * 4 + y % 2 * 2 + x % 2) * 3 + plane % 3;
     blocks.values[(channel * half + y / 2) * half + x / 2] = weight.values[index];
@@ -95,11 +94,12 @@ Tensor WeightOnBlocks(const Tensor& weight) {
 }
 
 void PutOnBlocks(Node& stem, Weights& weights) {
-  stem.kernel /= 2;
+  const int border = stem.padding % 2;  // so that the kernel starts on a block
+  stem.kernel = stem.kernel / 2 + border;
   stem.stride = 1;
-  stem.padding /= 2;
+  stem.padding = stem.padding / 2 + border;
   Tensor& weight = weights.at(stem.name + ".weight");
-  weight = WeightOnBlocks(weight);
+  weight = WeightOnBlocks(weight, border);
 }
 
 Model Fold(const Model& model, bool stem_on_blocks) {

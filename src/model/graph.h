@@ -96,12 +96,18 @@ enum HeadField : uint8_t {
   kFieldClasses
 };
 
-// One output of a YOLOv5 head. Channel a * (5 + classes) + j holds field j of anchor a.
+// One output of a head. Channel a * (5 + classes) + j holds field j of anchor a. With s as twice a
+// field's sigmoid, a box's centre lies (s - 1) * Reach() cells from its cell's, and its side is
+// s ^ Power() times the anchor's.
 struct HeadLevel {
   int output = 0;
   int stride = 0;
   std::vector<Anchor> anchors;
+  // Cells are matched to fruit by place alone, and the one "anchor" is only the unit of size.
+  bool anchor_free = false;
 
+  float Reach() const { return anchor_free ? 3 : 1; }
+  float Power() const { return anchor_free ? 4 : 2; }
   bool operator==(const HeadLevel&) const = default;
 };
 
@@ -118,6 +124,7 @@ struct Graph {
   // How many nodes read each node. Each entry of `outputs` counts as one more reader.
   std::vector<int> ReaderCounts(std::span<const int> outputs) const;
   bool IsQuantized() const;
+  bool IsAnchorFree() const { return head.back().anchor_free; }
 
   bool operator==(const Graph&) const = default;
 };

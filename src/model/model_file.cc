@@ -45,7 +45,8 @@ constexpr auto kOpNames = std::to_array<std::pair<Op, std::string_view>>({
     {Op::kByteConv, "byte_conv"},
 });
 
-constexpr std::string_view kHeadKind = "yolov5_anchors";
+constexpr std::string_view kAnchorHead = "yolov5_anchors";
+constexpr std::string_view kAnchorFreeHead = "anchor_free";
 constexpr std::string_view kPreprocessing = "letterbox_rgb_114";
 constexpr std::string_view kEqualizing = "equalize_letterbox_rgb_114";
 
@@ -105,13 +106,16 @@ json Describe(const Model& model) {
           {"nms_iou", model.nms_iou},
           {"nodes", std::move(nodes)},
           {"layers", model.graph.layers},
-          {"head", {{"kind", kHeadKind}, {"levels", model.graph.head}}}};
+          {"head",
+           {{"kind", model.graph.IsAnchorFree() ? kAnchorFreeHead : kAnchorHead},
+            {"levels", model.graph.head}}}};
 }
 
 Model FromDescription(const json& description) {
   const std::string preprocessing = description.at("preprocessing");
+  const std::string head = description.at("head").at("kind");
   if ((preprocessing != kPreprocessing && preprocessing != kEqualizing) ||
-      description.at("head").at("kind").get<std::string>() != kHeadKind) {
+      (head != kAnchorHead && head != kAnchorFreeHead)) {
     throw Error("unknown preprocessing or kind of head; update Pomona");
   }
   Model model{.equalize = preprocessing == kEqualizing};
@@ -125,6 +129,7 @@ Model FromDescription(const json& description) {
     model.graph.nodes.push_back(NodeFromJson(entry));
   description.at("layers").get_to(model.graph.layers);
   description.at("head").at("levels").get_to(model.graph.head);
+  for (HeadLevel& level : model.graph.head) level.anchor_free = head == kAnchorFreeHead;
   return model;
 }
 

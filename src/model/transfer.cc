@@ -97,6 +97,10 @@ Model WidenedToS(const Model& narrow) {
 
 TransferSummary TransferWeights(const Model& source, Model& target) {
   RequireFloats(source, "train from");
+  if (source.graph.IsAnchorFree() != target.graph.IsAnchorFree()) {
+    throw UsageError("the weights of {} do not fit {}: the two have no layer in common",
+                     source.architecture, target.architecture);
+  }
   if (ParseArchitecture(target.architecture).size == 's' &&
       2 * source.graph.nodes[1].channels == target.graph.nodes[1].channels) {
     return TransferWeights(WidenedToS(source), target);

@@ -19,14 +19,14 @@ constexpr const char* kStudyName = "study.json";
 
 char SizeOf(const TrainOptions& options) {
   if (!options.arch.empty()) return ParseArchitecture(options.arch).size;
-  if (options.weights == "none") return 'n';
+  if (!IsWeightsFile(options.weights)) return 'n';
   return ParseArchitecture(LoadModel(options.weights).architecture).size;
 }
 
 // So that the study can go on from any working folder.
 AblationOptions WithFullPaths(AblationOptions options) {
   for (auto& [name, value] : options.training) {
-    if (name == "data" || (name == "weights" && value != "none")) value = FullPath(value);
+    if (name == "data" || (name == "weights" && IsWeightsFile(value))) value = FullPath(value);
   }
   return options;
 }

@@ -90,7 +90,7 @@ Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions
   keen.confidence = std::min(confidence, kEvaluationConfidence);
   const Detector detector(model, keen);
   const std::unique_ptr<Runner> runner = detector.MakeRunner(1);
-  const Letterbox letterbox = Framer(model, keen.input_size).Whole(photo);
+  const Letterbox letterbox = detector.Prepare(photo);
   const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
   Explanation explanation;
   ChooseFruits(detector.Interpret(outputs, letterbox), class_id, options.place, confidence,
@@ -101,7 +101,12 @@ Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions
   for (Fruit& fruit : decoded) fruit.box = letterbox.PhotoFromInput(fruit.box);
   HeatRequest request{.input = letterbox.input, .by_pixel = options.by_pixel};
   for (const Fruit& fruit : explanation.fruits) {
-    request.logits.push_back(cells.at(std::ranges::find(decoded, fruit) - decoded.begin()));
+    // Merging may have moved its box, but has kept its score.
+    const auto likeness = [&](const Fruit& other) {
+      return other.score == fruit.score ? Iou(other.box, fruit.box) : -1;
+    };
+    request.logits.push_back(
+        cells.at(std::ranges::max_element(decoded, {}, likeness) - decoded.begin()));
     // A lone class's logit is never trained.
     request.logits.back().channel +=
         class_id && model.ClassCount() > 1 ? kFieldClasses + *class_id : kFieldObjectness;

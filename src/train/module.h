@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/modules.h"
 #include "core/stopwatch.h"
 #include "dataset/photo_store.h"
 #include "detect/decode.h"
@@ -74,10 +75,5 @@ struct TorchModule {
 extern "C" __attribute__((visibility("default"))) const TorchModule* PomonaTorchModule();
 
 const TorchModule& LoadTorchModule();
-
-// The address of `symbol` in lib/`library` beside this program's folder. The library stays loaded,
-// since LibTorch's threads outlive any one run.
-void* LoadSymbol(const std::string& library, const char* symbol);
-bool HasLibrary(const std::string& library);
 
 }  // namespace pomona

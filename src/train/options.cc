@@ -1,5 +1,6 @@
 #include "train/options.h"
 
+#include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <type_traits>
 
 #include "core/error.h"
+#include "interchange/load_model.h"
 #include "model/architecture.h"
 
 namespace pomona {
@@ -53,6 +55,16 @@ bool Parse(const std::string& text, Value& value) {
   } else {
     return YAML::convert<Value>::decode(YAML::Node(text), value);
   }
+}
+
+void RequireOneOf(std::string_view option, const std::string& value,
+                  std::initializer_list<std::string_view> choices) {
+  if (std::ranges::count(choices, value) == 0)
+    throw UsageError("--{} is '{}', but must be {}", option, value, fmt::join(choices, " or "));
+}
+
+bool IsPomona(const TrainOptions& options) {
+  return !options.arch.empty() && ParseArchitecture(options.arch).IsPomona();
 }
 
 }  // namespace
@@ -109,6 +121,18 @@ TrainOptions OnThisMachine(const TrainOptions& options, const Settings& changes)
   return OptionsFrom(settings);
 }
 
+bool UsesMuon(const TrainOptions& options) {
+  return options.optimizer == "auto" ? IsPomona(options) : options.optimizer == "muon";
+}
+
+bool UsesCollages(const TrainOptions& options) {
+  return options.layout == "auto" ? IsPomona(options) : options.layout == "collage";
+}
+
+bool IsWeightsFile(const std::string& weights) {
+  return weights != "auto" && weights != "none" && weights != kStarter;
+}
+
 bool IsDeviceName(const std::string& name) {
   int index = 0;
   return name == "cpu" || name == "cuda" ||
@@ -130,9 +154,9 @@ void Validate(const TrainOptions& options) {
   if (options.device != "auto" && !IsDeviceName(options.device)) {
     throw UsageError("--device is '{}', but must be auto, cpu, cuda or cuda:N", options.device);
   }
-  if (options.schedule != "linear" && options.schedule != "cosine") {
-    throw UsageError("--schedule is '{}', but must be linear or cosine", options.schedule);
-  }
+  RequireOneOf("schedule", options.schedule, {"linear", "cosine"});
+  RequireOneOf("optimizer", options.optimizer, {"auto", "sgd", "muon"});
+  RequireOneOf("layout", options.layout, {"auto", "mosaic", "collage"});
   if (!options.arch.empty()) ParseArchitecture(options.arch);
   if (!options.box_loss.empty()) ParseBoxLoss(options.box_loss, options.alpha);
 }

@@ -15,7 +15,7 @@ struct TrainOptions : Augmentation {
   std::string data;
   std::string recipe = "default";
   std::string arch;
-  std::string weights = "none";
+  std::string weights = "auto";
   int epochs = 100;
   double minutes = 0;
   int imgsz = 640;
@@ -36,6 +36,7 @@ struct TrainOptions : Augmentation {
   double objectness_gain = 1;
   bool autoanchor = true;
 
+  std::string optimizer = "auto";
   double lr = 0.01;
   double final_lr = 0.01;
   std::string schedule = "linear";
@@ -47,6 +48,8 @@ struct TrainOptions : Augmentation {
   int warmup_batches = 100;
   double warmup_share = 0.1;
   int ema_ramp = 0;
+
+  std::string layout = "auto";
 };
 
 struct OptionInfo {
@@ -67,8 +70,10 @@ void ForEachOption(const Visitor& visit) {
                        double high = 1) { visit(OptionInfo{name, group, help, low, high}, field); };
   add("data", &O::data, "The dataset: its data.yaml or its folder");
   add("arch", &O::arch,
-      "Such as cfruit-s or yolov5-n+cbt; by default that of --weights, or yolov5-n");
-  add("weights", &O::weights, "A Pomona model or YOLOv5 .pt to start from, or none");
+      "Such as pomona-s, cfruit-s or yolov5-n+cbt; by default that of --weights, or pomona-n");
+  add("weights", &O::weights,
+      "A Pomona model or YOLOv5 .pt to start from, starter, or none; auto is starter for pomona, "
+      "and else none");
   add("recipe", &O::recipe,
       "Starting values for all options: default, yolov5, cfruit or persimmon");
   add("epochs", &O::epochs, "Passes over the training photos", 1, 1e5);
@@ -78,8 +83,8 @@ void ForEachOption(const Visitor& visit) {
       "Where fruit would be too small at --imgsz, train on crops of larger photos");
   add("photo-size", &O::photo_size, "Long side that photos are scaled to; 0 leaves it to --crops",
       0, 8192);
-  add("batch", &O::batch, "Pictures in a step on each rank; 0 takes 8, or 16 on a GPU, if they fit",
-      0, 4096);
+  add("batch", &O::batch,
+      "Pictures in a step on each rank; 0 suits the architecture and the device", 0, 4096);
   add("seed", &O::seed, "The same seed and thread count repeat a CPU run exactly", 0, 2147483647);
   add("patience", &O::patience, "Stop after this many epochs with no gain; 0 never does", 0, 1e5);
   add("min-precision", &O::min_precision,
@@ -102,6 +107,7 @@ void ForEachOption(const Visitor& visit) {
       "Fit new anchors if the present ones miss over 2% of the boxes");
 
   group = "Optimiser";
+  add("optimizer", &O::optimizer, "sgd or muon; auto is muon for pomona, and else sgd");
   add("lr", &O::lr, "Learning rate", 0, 10);
   add("final-lr", &O::final_lr, "The last rate, as a share of the first");
   add("schedule", &O::schedule, "linear or cosine");
@@ -118,7 +124,9 @@ void ForEachOption(const Visitor& visit) {
       1e9);
 
   group = "Augmentation";
-  add("mosaic", &O::mosaic, "Probability of joining four photos");
+  add("layout", &O::layout, "mosaic or collage; auto is collage for pomona, and else mosaic");
+  add("mosaic", &O::mosaic, "Probability of joining several photos");
+  add("close-ups", &O::close_ups, "Probability of one enlarged fruit in place of a collage");
   add("scale", &O::scale, "Zoom by 1 plus or minus this", 0, 0.9);
   add("translate", &O::translate, "Shift by up to this share of the side", 0, 0.5);
   add("hue", &O::hue, "Hue gain of 1 plus or minus this");
@@ -141,6 +149,13 @@ std::string ToYaml(const TrainOptions& options);
 Settings MachineSettingsOf(const TrainOptions& options);
 // With `changes` laid over them, which may name only those options.
 TrainOptions OnThisMachine(const TrainOptions& options, const Settings& changes);
+
+// What "auto" comes to, once `arch` is settled.
+bool UsesMuon(const TrainOptions& options);
+bool UsesCollages(const TrainOptions& options);
+
+// Whether this value of `weights` is a path, and not one of its words.
+bool IsWeightsFile(const std::string& weights);
 
 // cpu, cuda or cuda:N.
 bool IsDeviceName(const std::string& name);

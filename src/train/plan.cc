@@ -55,6 +55,15 @@ int CropsPerPhoto(const PhotoStore& photos, int imgsz) {
   return RoundToInt(crops / photos.Count());
 }
 
+int UsualBatch(const TrainOptions& options, bool on_gpu, int threads) {
+  constexpr int kMostOnCpu = 8;
+  if (on_gpu) return 16;
+  if (!UsesCollages(options)) return kMostOnCpu;
+  // Two collages of 640 pixels hold enough fruit and variety for a step.
+  const int pairs = RoundToInt(std::pow(640.0 / options.imgsz, 2));
+  return std::clamp(std::max(2 * pairs, threads), 2, kMostOnCpu);
+}
+
 // Every node's output, as if the backward pass needed them all. Fusion saves more than gradients
 // add.
 uint64_t BytesPerPicture(const Graph& graph, int imgsz) {

@@ -5,6 +5,7 @@
 #include "dataset/dataset.h"
 #include "dataset/photo_store.h"
 #include "model/graph.h"
+#include "train/options.h"
 
 namespace pomona {
 
@@ -16,6 +17,9 @@ int ChoosePhotoSize(const Split& split, int imgsz);
 
 // How many crops of side `imgsz` from each photo make one pass over its pixels.
 int CropsPerPhoto(const PhotoStore& photos, int imgsz);
+
+// A few hundred photos make few steps, so those are kept small, but each core gets a picture.
+int UsualBatch(const TrainOptions& options, bool on_gpu, int threads);
 
 // An upper estimate of the memory that a step takes for each picture in its batch.
 uint64_t BytesPerPicture(const Graph& graph, int imgsz);

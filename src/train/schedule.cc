@@ -26,8 +26,9 @@ double Warmth(const TrainOptions& options, const Position& position) {
 StepSettings SettingsAt(const TrainOptions& options, int pictures, const Position& position) {
   // YOLOv5 lowers the rate between epochs. A time budget may not last for one.
   const int64_t epoch = position.batch / position.batches_per_epoch;
-  const double done =
-      options.minutes > 0 ? position.done : static_cast<double>(epoch) / options.epochs;
+  const double done = options.minutes > 0 || UsesMuon(options)
+                          ? position.done
+                          : static_cast<double>(epoch) / options.epochs;
   const double remaining =
       options.schedule == "cosine" ? (1 + std::cos(std::numbers::pi * done)) / 2 : 1 - done;
   const double rate = options.lr * std::lerp(options.final_lr, 1.0, remaining);

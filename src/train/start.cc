@@ -20,10 +20,15 @@ Splits LoadSplits(const fs::path& data_yaml, const TrainObserver& observer) {
 
 Checkpoint StartingState(const TrainOptions& options, const Split& train,
                          const TrainObserver& observer) {
-  std::optional<Model> pretrained;
-  if (options.weights != "none") pretrained = LoadModel(options.weights);
   TrainOptions settled = options;
-  if (settled.arch.empty()) settled.arch = pretrained ? pretrained->architecture : "yolov5-n";
+  std::optional<Model> pretrained;
+  const std::string usual = options.recipe == "default" ? "pomona-n" : "yolov5-n";
+  if (settled.weights == "auto") {
+    const bool fits = ParseArchitecture(options.arch.empty() ? usual : options.arch).IsPomona();
+    settled.weights = fits ? kStarter : "none";
+  }
+  if (settled.weights != "none") pretrained = LoadModel(settled.weights);
+  if (settled.arch.empty()) settled.arch = pretrained ? pretrained->architecture : usual;
   if (settled.box_loss.empty()) settled.box_loss = DefaultBoxLoss(settled.arch);
   if (settled.photo_size == 0)
     settled.photo_size = options.crops ? ChoosePhotoSize(train, options.imgsz) : options.imgsz;
@@ -38,7 +43,7 @@ Checkpoint StartingState(const TrainOptions& options, const Split& train,
   if (pretrained) {
     const TransferSummary transfer = TransferWeights(*pretrained, model);
     observer.on_note(fmt::format("loaded {} of {} tensors from {}", transfer.tensors,
-                                 transfer.total_tensors, options.weights));
+                                 transfer.total_tensors, settled.weights));
   }
   if (settled.photo_size > options.imgsz) {
     observer.on_note(

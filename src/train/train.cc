@@ -14,10 +14,6 @@
 namespace pomona {
 namespace {
 
-// A few hundred photos make few steps, so keep those small. A GPU needs more to stay busy.
-constexpr int kCpuBatch = 8;
-constexpr int kGpuBatch = 16;
-
 bool HasWorkLeft(const Checkpoint& state) {
   const int patience = state.options.patience;
   const bool out_of_patience =
@@ -58,8 +54,9 @@ class Participant {
     TrainingRun run = LoadPhotos(splits);
     if (IsLeader()) {
       state_.model.photo_side = run.train_photos.MedianFileSide();
-      if (options.autoanchor) RefitAnchors(run.train_photos, state_, observer_);
-      FitBatchTo(device);
+      if (options.autoanchor && !state_.model.graph.IsAnchorFree())
+        RefitAnchors(run.train_photos, state_, observer_);
+      FitBatchTo(device, run.threads);
     }
     ShareState(MachineSettingsOf(options));
     return RunToEnd(run, device);
@@ -123,9 +120,10 @@ class Participant {
             since_start_};
   }
 
-  void FitBatchTo(const DeviceInfo& device) {
+  void FitBatchTo(const DeviceInfo& device, int threads) {
     TrainOptions& options = state_.options;
-    const int wanted = options.batch > 0 ? options.batch : (device.is_gpu ? kGpuBatch : kCpuBatch);
+    const int wanted =
+        options.batch > 0 ? options.batch : UsualBatch(options, device.is_gpu, threads);
     // A GPU holds a recorded step's memory while it tries a step of another shape.
     const uint64_t free_bytes =
         device.is_gpu ? device.free_bytes / 2 : AvailableMemory() / rank_.local_count;

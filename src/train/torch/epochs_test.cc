@@ -13,6 +13,7 @@ class Training : public testing::Test {
  protected:
   Training() {
     options_.data = WriteOrchardDataset(folder_ / "orchard", {{96, 64}, 10, 4});
+    options_.weights = "none";
     options_.imgsz = 96;
     options_.crops = false;
     options_.device = "cpu";
@@ -29,8 +30,11 @@ class Training : public testing::Test {
   TrainOptions options_;
 };
 
-TEST_F(Training, AResumedRunEndsWithTheSameFiles) {
-  options_.arch = "persimmon-n+cbt";
+class EitherOptimizer : public Training, public testing::WithParamInterface<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Training, EitherOptimizer, testing::Values("persimmon-n+cbt", "pomona-n"));
+
+TEST_P(EitherOptimizer, AResumedRunEndsWithTheSameFiles) {
+  options_.arch = GetParam();
   options_.nominal_batch = 8;
   options_.imgsz = 64;
   options_.photo_size = 96;
@@ -65,6 +69,7 @@ TEST_F(Training, EveryParameterLearns) {
 }
 
 TEST_F(Training, DivergenceLeavesAGoodCheckpoint) {
+  options_.arch = "yolov5-n";
   options_.lr = 10;
   options_.weight_decay = 1;
   options_.clip = 0;
@@ -76,6 +81,7 @@ TEST_F(Training, DivergenceLeavesAGoodCheckpoint) {
 }
 
 TEST_F(Training, StopsOnceItsPatienceIsSpent) {
+  options_.arch = "yolov5-n";
   options_.epochs = 200;
   options_.patience = 2;
   const TrainSummary summary = Train(options_, folder_ / "run");

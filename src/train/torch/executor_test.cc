@@ -96,8 +96,8 @@ void ExpectReferenceRows(const Model& model, const std::vector<at::Tensor>& outp
     for (int row = 0; row < 3 * height * width; ++row) {
       const float* fields = &raw.values[row * raw.shape[3]];
       const float* best = std::max_element(fields + kFieldClasses, fields + raw.shape[3]);
-      const Box box = DecodeBox(fields, level.anchors[row / (height * width)], level.stride,
-                                row % width, row / width % height);
+      const Box box =
+          DecodeBox(fields, level, row / (height * width), row % width, row / width % height);
       rows.push_back({box.CentreX(), box.CentreY(), box.Width(), box.Height(),
                       Sigmoid(fields[kFieldObjectness]),
                       static_cast<float>(best - fields - kFieldClasses), Sigmoid(*best)});

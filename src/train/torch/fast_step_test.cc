@@ -61,7 +61,7 @@ double OverallError(const Weights& a, const Weights& b) {
 // and a tie that rounding breaks the other way would move the gradient by a few percent.
 TEST(FastStep, HasTheGradientsOfTheUnfusedOperations) {
   at::set_num_threads(2);  // so that the batch divides among them, as EngineConv wants
-  for (const char* architecture : {"yolov5-n", "yolov5-s+focus+cbt+small-target"}) {
+  for (const char* architecture : {"pomona-n", "yolov5-n", "yolov5-s+focus+cbt+small-target"}) {
     Model model = BuildModel(ParseArchitecture(architecture), {"unripe", "ripe"});
     for (Node& node : model.graph.nodes) node.kernel = node.op == Op::kMaxPool ? 1 : node.kernel;
     const Weights fast = AfterOnePass(model, {320, 224}, Mode::kTraining, at::kFloat);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/arithmetic.h"
+#include "dataset/collage.h"
 #include "train/plan.h"
 #include "train/torch/parallel.h"
 
@@ -34,12 +35,13 @@ Batch EpochLoader::Load(int batch) const {
   }
   Batch loaded{at::empty({std::ssize(draws), options.imgsz, options.imgsz, 3}, at::kByte),
                std::vector<std::vector<Label>>(draws.size())};
+  const auto draw = UsesCollages(options) ? DrawCollage : Augment;
   TorchParallelFor(std::ssize(draws), [&](int64_t index) {
     Random random{options.seed, epoch_, draws[index]};
     const Image picture(options.imgsz, options.imgsz,
                         static_cast<cv::Vec3b*>(loaded.pictures[index].data_ptr()));
-    loaded.labels[index] = Augment(run_.train_photos, draws[index] % run_.train_photos.Count(),
-                                   options, random, picture);
+    loaded.labels[index] =
+        draw(run_.train_photos, draws[index] % run_.train_photos.Count(), options, random, picture);
   });
   return loaded;
 }

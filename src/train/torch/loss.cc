@@ -12,6 +12,7 @@
 #include <numbers>
 
 #include "train/assign.h"
+#include "train/torch/aligned_loss.h"
 #include "train/torch/tensors.h"
 
 namespace pomona {
@@ -76,6 +77,7 @@ at::Tensor BoxLoss(const at::Tensor& predicted, const at::Tensor& truth, BoxLoss
 
 Targets MakeTargets(std::span<const std::vector<Label>> labels, std::span<const HeadLevel> head,
                     cv::Size picture, bool few_shapes) {
+  if (head[0].anchor_free) return MakeAlignedTargets(labels, head, picture, few_shapes);
   std::vector<Matches> levels;
   size_t length = few_shapes ? 1024 : 1;
   for (const HeadLevel& level : head) {
@@ -107,6 +109,7 @@ Targets MakeTargets(std::span<const std::vector<Label>> labels, std::span<const 
 
 at::Tensor ComputeLoss(std::span<const at::Tensor> outputs, const Targets& targets,
                        std::span<const HeadLevel> head, const TrainOptions& options) {
+  if (head[0].anchor_free) return ComputeAlignedLoss(outputs, targets, head[0], options);
   const int64_t levels = std::ssize(head);
   const int64_t fields = outputs[0].size(1) / std::ssize(head[0].anchors);
   const int64_t classes = fields - kFieldClasses;

@@ -1,5 +1,6 @@
 #include "train/torch/optimizer.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/_fused_sgd.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
@@ -8,6 +9,8 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "train/torch/muon.h"
+#include "train/torch/parallel.h"
 
 namespace pomona {
 namespace {
@@ -31,11 +34,23 @@ int64_t StartOf(const std::vector<Parameter>& parameters, int role) {
   return start;
 }
 
+// Of convolutions that a batch norm reads.
+std::vector<std::string> NormalizedWeights(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Node& node : graph.nodes) {
+    if (node.op != Op::kBatchNorm) continue;
+    const Node& conv = graph.nodes[node.inputs[0]];
+    if (conv.op == Op::kConv || conv.op == Op::kFocusConv) names.push_back(conv.name + ".weight");
+  }
+  return names;
+}
+
 }  // namespace
 
 Optimizer::Optimizer(const Checkpoint& state, c10::Device device)
     : options_(state.options),
       parameters_(ByRole(ParametersOf(state.model.graph))),
+      turned_(NormalizedWeights(state.model.graph)),
       weights_(Flatten(state.weights, /*with_statistics=*/true, device)),
       gradients_(Flatten({}, /*with_statistics=*/false, device)),
       velocity_(Flatten(state.velocity, /*with_statistics=*/false, device)),
@@ -83,14 +98,38 @@ void Optimizer::Step(const StepSettings& settings, Team& team) {
   }
   if (options_.clip > 0 && norm > options_.clip) gradients_.all.mul_(options_.clip / norm);
 
+  UsesMuon(options_) ? StepByMuon(settings) : StepBySgd(settings);
+  gradients_.all.zero_();
+  average_.all.lerp_(weights_.all, 1 - EmaDecay(options_, ++steps_));
+}
+
+void Optimizer::StepBySgd(const StepSettings& settings) {
   for (const Role role : {Role::kWeight, Role::kNormScale, Role::kBias}) {
     at::_fused_sgd_({Part(weights_, role)}, {Part(gradients_, role)}, {Part(velocity_, role)},
                     role == Role::kWeight ? settings.weight_decay : 0, settings.momentum,
                     role == Role::kBias ? settings.bias_rate : settings.rate, /*dampening=*/0,
                     /*nesterov=*/true, /*maximize=*/false, /*is_first_step=*/false);
   }
-  gradients_.all.zero_();
-  average_.all.lerp_(weights_.all, 1 - EmaDecay(options_, ++steps_));
+}
+
+// What is not orthogonalised moves by the sign of its momentum, which needs no further state.
+void Optimizer::StepByMuon(const StepSettings& settings) {
+  // Times the rate, so that one default suits both optimisers.
+  constexpr double kTurn = 3;
+  constexpr double kSignStep = 0.3;
+  velocity_.all.mul_(settings.momentum).add_(gradients_.all);
+  gradients_.all.add_(velocity_.all, settings.momentum);  // Nesterov's direction
+  // The matrices are too small to share out one by one.
+  const int64_t workers = weights_.all.is_cpu() ? at::get_num_threads() : 1;
+  TorchParallelFor(workers, [&](int64_t worker) {
+    for (int64_t index = worker; index < std::ssize(turned_); index += workers) {
+      const at::Tensor& direction = gradients_.views.at(turned_[index]);
+      TurnWeight(weights_.views.at(turned_[index]), direction, kTurn * settings.rate);
+      direction.zero_();
+    }
+  });
+  weights_.all.slice(0, 0, gradients_.all.size(0))
+      .sub_(gradients_.all.sign_(), kSignStep * settings.rate);
 }
 
 void Optimizer::StoreIn(Checkpoint& state) const {

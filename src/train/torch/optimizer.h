@@ -7,8 +7,9 @@
 
 namespace pomona {
 
-// Nesterov SGD, with a moving average of the weights. All tensors of a kind are views of one flat
-// one, so a step is a handful of operations, and ranks exchange their gradients in one message.
+// Nesterov SGD or Muon, with a moving average of the weights. All tensors of a kind are views of
+// one flat one, so a step is a handful of operations, and ranks exchange their gradients in one
+// message.
 class Optimizer {
  public:
   Optimizer(const Checkpoint& state, c10::Device device);
@@ -30,9 +31,12 @@ class Optimizer {
 
   Flat Flatten(const Weights& values, bool with_statistics, c10::Device device) const;
   at::Tensor Part(const Flat& flat, Role role) const;
+  void StepBySgd(const StepSettings& settings);
+  void StepByMuon(const StepSettings& settings);
 
   TrainOptions options_;
   std::vector<Parameter> parameters_;
+  std::vector<std::string> turned_;  // the weights that Muon orthogonalises
   Flat weights_;
   Flat gradients_;
   Flat velocity_;

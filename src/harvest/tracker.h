@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/box.h"
+#include "image/image.h"
+
+namespace pomona {
+
+// One fruit in one frame.
+struct Sighting {
+  int64_t frame = 0;  // the number of updates before it
+  int64_t id = 0;     // from 1
+  Fruit fruit;        // with the class that its track has voted for so far; score 0 if not detected
+};
+
+struct TrackedFrame {
+  // For each fruit that was given: its id, or 0 until it has been seen often enough, and its
+  // track's class.
+  std::vector<Sighting> fruits;
+  // For a record of the tracks: this frame's fruit with an id, the earlier sightings of those that
+  // have just got one, and boxes for short gaps that have just closed.
+  std::vector<Sighting> settled;
+};
+
+// Gives each fruit one identity while the camera moves. Its memory is bounded.
+class Tracker {
+ public:
+  // `settled` is never older than this many frames.
+  static constexpr int kMaxDelay = 32;
+
+  Tracker();
+  ~Tracker();
+
+  // `pixels` may be empty. With them, the tracker also follows the camera past few fruit or none.
+  TrackedFrame Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels = {});
+
+  // Of every fruit that has had an id, by class.
+  std::map<int, int64_t> Counts() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace pomona

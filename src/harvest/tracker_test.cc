@@ -1,0 +1,125 @@
+#include "harvest/tracker.h"
+
+#include "harvest/mot_file.h"
+#include "testing/depth_scenes.h"
+#include "testing/testing.h"
+
+namespace pomona {
+namespace {
+
+const cv::Size kFrame(640, 480);
+
+// Fruit of 40 pixels on a flat wall, which a window pans along.
+class Wall {
+ public:
+  Wall() {
+    for (int column = 0; column < 60; ++column) {
+      for (const float top : {30.F, 260.F}) {
+        const Box box = Box::FromCentre(70 * static_cast<float>(column) + random_.Uniform(20, 45),
+                                        top + random_.Uniform(0, 180), 40, 40);
+        labels_.push_back({box, column % 2});
+      }
+    }
+  }
+
+  // A tenth of the fruit are missed, a tenth misjudged, and those that `hides` names are not seen.
+  TrackedFrame Show(float left, const std::function<bool(size_t)>& hides = nullptr,
+                    float scale = 1) {
+    std::vector<Fruit> fruits;
+    for (size_t index = 0; index < labels_.size(); ++index) {
+      const Box box = labels_[index].box.Shifted(-left, 0).ClippedTo({0, 0, 640, 480});
+      if (box.Width() < 15 || random_.Chance(0.1) || (hides && hides(index))) continue;
+      ++sightings_[index];
+      fruits.push_back(
+          AsDetected({box.Scaled(scale, scale), labels_[index].class_id ^ random_.Chance(0.1)},
+                     2 * scale, random_));
+    }
+    return tracker_.Update(fruits, cv::Size2f(kFrame) * scale);
+  }
+
+  void ExpectEachCountedOnce() const {
+    std::map<int, int64_t> truth;
+    for (const auto& [index, count] : sightings_)
+      truth[labels_[index].class_id] += count >= 3 ? 1 : 0;
+    const std::map<int, int64_t> counts = tracker_.Counts();
+    EXPECT_EQ(counts.at(0) + counts.at(1), truth[0] + truth[1]);
+    EXPECT_NEAR(counts.at(0), truth[0], 2);
+  }
+
+ private:
+  Random random_{3};
+  std::vector<Label> labels_;
+  std::map<size_t, int> sightings_;
+  Tracker tracker_;
+};
+
+TEST(Tracker, CountsOnceWhenPanningByMoreThanAFruitsWidth) {
+  Wall wall;
+  for (int frame = 0; frame < 55; ++frame) wall.Show(60 * static_cast<float>(frame));
+  wall.ExpectEachCountedOnce();
+}
+
+TEST(Tracker, BridgesFifteenHiddenFrames) {
+  for (const size_t every : {1, 3}) {  // all fruit, as by a hand before the lens, or only some
+    Wall wall;
+    for (int frame = 0; frame < 80; ++frame) {
+      wall.Show(8 * static_cast<float>(frame) + (frame > 35 ? 30 : 0),
+                [&](size_t fruit) { return frame >= 30 && frame < 45 && fruit % every == 0; });
+    }
+    wall.ExpectEachCountedOnce();
+  }
+}
+
+TEST(Tracker, KnowsFruitAgainAfterAReversal) {
+  Wall wall;
+  for (int frame = 0; frame <= 160; ++frame)
+    wall.Show(25 * static_cast<float>(80 - std::abs(80 - frame)));
+  wall.ExpectEachCountedOnce();
+}
+
+TEST(Tracker, CarriesOnWhenTheStreamReturnsAtAnotherSize) {
+  Wall wall;
+  for (int frame = 0; frame < 40; ++frame)
+    wall.Show(10 * static_cast<float>(frame), nullptr, frame < 20 ? 1 : 2);
+  wall.ExpectEachCountedOnce();
+}
+
+TEST(Tracker, FollowsNearAndFarFruitAtTheirOwnSpeeds) {
+  const OrchardRow row({.length = 6, .seed = 7});
+  Random random{7};
+  Tracker tracker;
+  std::map<int, int> sightings;
+  for (int frame = 0; frame < 60; ++frame) {
+    const RowPicture picture = row.Render({{1.5F + 0.05F * static_cast<float>(frame), 0, 0}});
+    std::vector<Fruit> fruits;
+    for (const SeenFruit& fruit : picture.fruits) {
+      if (fruit.visible < 0.3F) continue;
+      ++sightings[fruit.id];
+      fruits.push_back(AsDetected({fruit.label.box}, 1, random));
+    }
+    tracker.Update(fruits, picture.image.size(), picture.image);
+  }
+  const auto truth = static_cast<double>(
+      std::ranges::count_if(sightings, [](auto seen) { return seen.second >= 3; }));
+  EXPECT_NEAR(tracker.Counts().at(0), truth, 0.03 * truth);
+}
+
+TEST(Tracker, IgnoresAFlickerAndRecordsAShortGap) {
+  const TempFolder folder;
+  MotWriter writer(folder / "tracks.txt");
+  Tracker tracker;
+  for (int frame = 0; frame < 4; ++frame) {
+    std::vector<Fruit> fruits{{{100, 100, 140, 140}, 0.5F, 1}};
+    if (frame == 1) fruits = {{{400, 300, 420, 320}, 0.5F, 0}};
+    writer.Add(10 + frame, tracker.Update(fruits, kFrame).settled);
+  }
+  writer.Finish();
+  EXPECT_EQ(tracker.Counts(), (std::map<int, int64_t>{{1, 1}}));
+  const auto frames = ReadMotDetections(folder / "tracks.txt");
+  ASSERT_EQ(frames.size(), 4);
+  EXPECT_THAT(frames.at(10), testing::ElementsAre(Fruit{{100, 100, 140, 140}, 0.5F, 1}));
+  EXPECT_THAT(frames.at(11), testing::ElementsAre(Fruit{{100, 100, 140, 140}, 0, 1}));
+}
+
+}  // namespace
+}  // namespace pomona

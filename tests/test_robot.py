@@ -1,0 +1,60 @@
+"""From a picture and its depth to a pick list, by the commands and by the manual's C++ loop."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from program import POMONA, ROOT, fruits_in, pomona_json, run_pomona
+
+FOCAL = 400
+DISTANCE = 0.8
+
+
+@pytest.fixture
+def scene(photo, model):
+    """Writes the files of a scene in which the surest fruit is a ball, and the others have no depth."""
+    fruit = fruits_in(photo, model)[0]
+    x1, y1, x2, y2 = fruit["box"]
+    centre = DISTANCE * np.array([((x1 + x2) / 2 - 96) / FOCAL, ((y1 + y2) / 2 - 96) / FOCAL, 1])
+    radius = DISTANCE * max(x2 - x1, y2 - y1) / 2 / FOCAL
+    y, x = (np.mgrid[:192, :192] - 95.5) / FOCAL
+    rays = np.dstack([x, y, np.ones_like(x)])
+    middle = rays @ centre / (rays**2).sum(2)
+    chord = (radius**2 - ((middle[..., None] * rays - centre) ** 2).sum(2)) / (rays**2).sum(2)
+    depth = np.where(chord > 0, middle - np.sqrt(np.abs(chord)), 2)
+    np.save("metres.npy", np.asfortranarray(depth))
+    Image.fromarray((1000 * depth).round().astype(np.uint16)).save("0.png")
+    Path("camera.yaml").write_text(f"width: 192\nheight: 192\nK: [[{FOCAL}, 0, 95.5], [0, {FOCAL}, 95.5], [0, 0, 1]]")
+    manual = (ROOT / "docs/robot.md").read_text()
+    robot = re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]
+    Path("robot.yaml").write_text(robot.replace("[ripe]", f"[{fruit['class']}]"))
+    return centre, [centre[2] + 0.1, -centre[0], 0.6 - centre[1]]
+
+
+def test_locate_and_pick(scene, photo, model):
+    centre, position = scene
+    words = [photo, "--model", model, "--camera", "camera.yaml", "--depth"]
+    for depth in ("0.png", "metres.npy"):
+        fruits = pomona_json("locate", *words, depth)[0]["fruits"]
+        assert fruits[0]["centre"] == pytest.approx(centre, abs=0.003)
+    assert any(fruit["centre"] is None and fruit["unknown"] for fruit in fruits)
+    result = pomona_json("pick", *words, "0.png", "--robot", "robot.yaml")[0]
+    assert result["picks"][0]["position"] == pytest.approx(position, abs=0.003)
+    assert len(result["picks"]) + len(result["left"]) == len(fruits)
+    assert run_pomona("pick", *words, "0.png", "--robot", "robot.yaml").stdout.startswith("1. ")
+    Image.new("L", (192, 192)).save("preview.png")
+    assert "16-bit" in run_pomona("locate", *words, "preview.png", status=1).stderr
+
+
+def test_the_manuals_loop_is_the_compiled_one_and_picks(scene, photo, model):
+    assert (ROOT / "docs/robot_loop.cc").read_text() in (ROOT / "docs/robot.md").read_text()
+    subprocess.run(["ffmpeg", "-v", "error", "-loop", "1", "-i", photo, "-frames:v", "3", "-c:v", "png", "a.mkv"], check=True)
+    for frame in (1, 2):
+        Path(f"{frame}.png").symlink_to("0.png")
+    command = [POMONA.with_name("robot_loop"), model, "a.mkv", ".", "camera.yaml", "robot.yaml"]
+    words = subprocess.check_output(command, text=True).splitlines()[0].split()
+    assert words[:3] == ["frame", "2:", "pick"]
+    assert [float(word) for word in words[5:]] == pytest.approx(scene[1], abs=0.003)
