@@ -36,7 +36,7 @@ int main(int argc, char** argv) try {
     const DepthImage depth{ReadDepth(fmt::format("{}/{}.png", words.at(3), frame->index))};
     for (const auto& [fruit, at] :
          OrderPicks(fruits, Locate(fruits, size, camera, depth), robot).picks) {
-      const int64_t id = tracked.fruits[fruit].id;  // 0 until it has been seen three times
+      const int64_t id = tracked.fruits[fruit].id;  // 0 until it has been seen again
       if (id > 0)
         fmt::print("frame {}: pick {} at {:.3f} {:.3f} {:.3f}\n", frame->index, id, at[0], at[1],
                    at[2]);

@@ -55,6 +55,7 @@ if(POMONA_VIDEO)
   target_link_options(pomona_video_module PRIVATE LINKER:--no-undefined)
 endif()
 
+configure_file(${PROJECT_SOURCE_DIR}/models/starter.safetensors ${PROJECT_BINARY_DIR}/share/pomona/starter.safetensors COPYONLY)
 add_executable(starter_data ${PROJECT_SOURCE_DIR}/models/starter_data.cc)
 target_link_libraries(starter_data PRIVATE pomona_dataset)
 

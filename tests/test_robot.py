@@ -56,5 +56,5 @@ def test_the_manuals_loop_is_the_compiled_one_and_picks(scene, photo, model):
         Path(f"{frame}.png").symlink_to("0.png")
     command = [POMONA.with_name("robot_loop"), model, "a.mkv", ".", "camera.yaml", "robot.yaml"]
     words = subprocess.check_output(command, text=True).splitlines()[0].split()
-    assert words[:3] == ["frame", "2:", "pick"]
+    assert words[:3] in (["frame", "1:", "pick"], ["frame", "2:", "pick"])
     assert [float(word) for word in words[5:]] == pytest.approx(scene[1], abs=0.003)

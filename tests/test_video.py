@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -65,6 +65,25 @@ def test_a_cut_file_gives_what_it_has_and_fails(photo, model):
     result = run_pomona("detect", "cut.mp4", "empty.mp4", "whole.mp4", "--model", model, status=1)
     assert "cut.mp4: damaged" in result.stderr and "empty.mp4: cannot open" in result.stderr
     assert "cut.mp4 frame 3" in result.stdout and "whole.mp4 frame 11" in result.stdout
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.avi"])
+def test_other_containers_are_whole_or_say_so(name, photo, model):
+    film(photo, name, "-r", 5, "-g", 1, "-c:v", "libx264", "-vf", "scale=144:192")
+    records = pomona_json("detect", name, "--model", model)
+    assert [record["width"] for record in records] == [192] * 12  # its pixels are not square
+    Path(name).write_bytes(Path(name).read_bytes()[: Path(name).stat().st_size // 2])
+    assert "damaged" in run_pomona("count", name, "--model", model, status=1).stderr
+
+
+def test_a_recording_on_a_web_server_is_not_a_camera(photo, model, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    film(photo, "a.mkv")
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/a.mkv"
+        assert pomona_json("count", url, "--model", model, "--frames", 20)[0]["frames"] == 12
+        server.shutdown()
 
 
 def test_a_window_shows_a_sequence_in_natural_order(photo, model, monkeypatch):

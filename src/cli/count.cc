@@ -84,29 +84,31 @@ int RunCount(const CountArguments& arguments) {
   int64_t dropped = 0;
   int status = kSuccess;
   try {
-    arguments.playback.Play(arguments.source, arguments.video ? folder / "tracks.mp4" : "",
-                            [&](Frame& frame, bool draws) {
-                              if (frame.pixels.empty()) return;
-                              const TrackedFrame tracked = tracker.Update(
-                                  supply.fruits_in(frame), frame.pixels.size(), frame.pixels);
-                              ++frames;
-                              dropped += frame.dropped;
-                              if (tracks) tracks->Add(frame.index, tracked.settled);
-                              for (const auto& [update, id, fruit] : tracked.fruits) {
-                                if (draws && id > 0)
-                                  DrawBox(frame.pixels, {fruit.box, fruit.class_id},
-                                          std::to_string(id), supply.class_names, text);
-                              }
-                            });
+    const Ending ending =
+        arguments.playback.Play(arguments.source, arguments.video ? folder / "tracks.mp4" : "",
+                                [&](Frame& frame, bool draws) {
+                                  if (frame.pixels.empty()) return;
+                                  const TrackedFrame tracked = tracker.Update(
+                                      supply.fruits_in(frame), frame.pixels.size(), frame.pixels);
+                                  ++frames;
+                                  dropped += frame.dropped;
+                                  if (tracks) tracks->Add(frame.index, tracked.settled);
+                                  for (const auto& [update, id, fruit] : tracked.fruits) {
+                                    if (draws && id > 0)
+                                      DrawBox(frame.pixels, {fruit.box, fruit.class_id},
+                                              std::to_string(id), supply.class_names, text);
+                                  }
+                                });
+    if (ending == Ending::kCutShort) status = kFailure;
   } catch (const Error& error) {
     if (frames == 0) throw;
     PrintError(error.what());
     status = kFailure;
   }
+  const std::vector<Sighting> last = tracker.Finish();
   PrintCounts(tracker.Counts(), supply.class_names, frames, dropped, arguments.json);
-  if (frames < 3) PrintWarning("a fruit counts once it has been seen in three frames");
   if (tracks) {
-    tracks->Finish();
+    tracks->Finish(last);
     PrintNote("The tracks are in " + folder.string());
   }
   return status;

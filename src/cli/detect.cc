@@ -107,16 +107,19 @@ class DetectRun {
     const std::unique_ptr<Runner> runner = detector_.MakeRunner(arguments_.threads);
     const ListedPhoto shown{WithoutSecrets(video.source.string()), video.name};
     const fs::path out = Draws() ? files_->VideoPath(video) : "";
-    return arguments_.playback.Play(video.source, out, [&](Frame& frame, bool draws) {
-      PhotoResult result{shown, frame.pixels.size(), {}, &frame};
-      if (!frame.pixels.empty()) {
-        result.fruits = detector_.Detect(frame.pixels, *runner);
-        if (files_) files_->WritePhotoFiles(result, frame.pixels);
-        if (draws) Annotate(frame.pixels, result.fruits, model_.class_names, text_);
-        ++frames_done_;
-      }
-      Publish(result);
-    });
+    const Ending ending =
+        arguments_.playback.Play(video.source, out, [&](Frame& frame, bool draws) {
+          PhotoResult result{shown, frame.pixels.size(), {}, &frame};
+          if (!frame.pixels.empty()) {
+            result.fruits = detector_.Detect(frame.pixels, *runner);
+            if (files_) files_->WritePhotoFiles(result, frame.pixels);
+            if (draws) Annotate(frame.pixels, result.fruits, model_.class_names, text_);
+            ++frames_done_;
+          }
+          Publish(result);
+        });
+    has_failed_ |= ending == Ending::kCutShort;
+    return ending == Ending::kWhole;
   } catch (const Error& error) {
     Fail(error);
     return true;
@@ -179,6 +182,13 @@ int RunDetect(const DetectArguments& arguments) {
         .push_back(entry);
   if (videos.empty() && (arguments.playback.show || arguments.playback.max_frames > 0))
     throw UsageError("--show and --frames are for videos, cameras and --sequence");
+
+  const auto is_device = [](const ListedPhoto& video) { return IsCameraName(video.source); };
+  if (arguments.playback.max_frames == 0 && videos.size() > 1 &&
+      std::any_of(videos.begin(), videos.end() - 1, is_device))
+    throw UsageError(
+        "a camera or stream never ends, so it must come last; run one command for each, or give "
+        "--frames");
 
   DetectRun run(arguments, std::move(model));
   if (!photos.empty()) run.DetectInPhotos(photos);

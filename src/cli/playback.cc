@@ -21,7 +21,10 @@ const VideoModule& LoadVideoModule() {
 // While it lives, a first Ctrl-C or SIGTERM only asks to stop, so that files are completed.
 class StopRequest {
  public:
-  StopRequest() { HandleBy(Note); }
+  StopRequest() {
+    has_come = 0;
+    HandleBy(Note);
+  }
   ~StopRequest() { HandleBy(SIG_DFL); }
   StopRequest(const StopRequest&) = delete;
   StopRequest& operator=(const StopRequest&) = delete;
@@ -48,8 +51,8 @@ void Playback::AddTo(CLI::App& command) {
       ->check(CLI::PositiveNumber);
 }
 
-bool Playback::Play(const std::string& source, const fs::path& video,
-                    const std::function<void(Frame&, bool)>& visit) const {
+Ending Playback::Play(const std::string& source, const fs::path& video,
+                      const std::function<void(Frame&, bool)>& visit) const {
   const auto frames =
       fs::is_directory(source) ? OpenPhotoSequence(source) : LoadVideoModule().open_video(source);
   const auto window = show ? LoadVideoModule().open_window(WithoutSecrets(source)) : nullptr;
@@ -87,7 +90,9 @@ bool Playback::Play(const std::string& source, const fs::path& video,
   }
   if (file) file->Finish();
   if (damage) std::rethrow_exception(damage);
-  return goes_on;
+  if (!goes_on && !frames->IsLive())
+    PrintError(WithoutSecrets(source) + ": stopped before its end");
+  return goes_on ? Ending::kWhole : (frames->IsLive() ? Ending::kCameraStopped : Ending::kCutShort);
 }
 
 }  // namespace pomona

@@ -82,7 +82,8 @@ TEST(Text, CsvFieldsStayText) {
 TEST(Text, NoPasswordSurvives) {
   for (const auto& [text, shown] : std::vector<std::pair<std::string, std::string>>{
            {"rtsp://admin:p@ss/w rd@cam:554/live: lost", "rtsp://cam:554/live: lost"},
-           {"http://cam/video?user=a&pwd=b and more", "http://cam and more"},
+           {"http://cam/video?user=a&pwd=my secret", "http://cam"},
+           {"admin:secret@cam/live: no such file", "cam/live: no such file"},
            {"rtsp://cam/user=admin_password=b_channel=1", "rtsp://cam"},
            {"http://cam/video?pwd=a@b", "http://"},
            {"photos/a@b.jpg", "photos/a@b.jpg"}}) {

@@ -76,20 +76,22 @@ std::string Counted(int64_t count, std::string_view singular, std::string_view p
 }
 
 std::string WithoutSecrets(std::string_view text) {
+  const size_t at = text.rfind('@');
   const size_t mark = text.find("://");
-  if (mark == std::string_view::npos) return std::string(text);
-  std::string kept(text.substr(0, mark + 3));
-  text.remove_prefix(mark + 3);
-  // A password may hold any character, and some cameras take it in the path or the query.
-  if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
-    const bool is_in_query = text.find('=') < at && text.find_first_of("/?") < at;
-    text.remove_prefix(is_in_query ? std::min(text.find(' ', at), text.size()) : at + 1);
+  if (mark == std::string_view::npos) {
+    if (at == std::string_view::npos) return std::string(text);
+    const size_t start = text.rfind(' ', at) + 1;  // of what may be a mistyped URL
+    return text.find(':', start) < at
+               ? std::string(text.substr(0, start)).append(text.substr(at + 1))
+               : std::string(text);
   }
-  const std::string_view url = text.substr(0, text.find(' '));
-  kept += url.find_first_of("?=") == std::string_view::npos
-              ? url
-              : url.substr(0, url.find_first_of("/?"));
-  return kept + WithoutSecrets(text.substr(url.size()));
+  const std::string kept(text.substr(0, mark + 3));
+  // A password may hold any character, and some cameras take it in the path or the query.
+  const bool has_user = at != std::string_view::npos && at > mark;
+  if (has_user && text.find('=', mark) < at && text.find_first_of("/?", mark + 3) < at) return kept;
+  text.remove_prefix(has_user ? at + 1 : mark + 3);
+  if (text.find_first_of("?=") == std::string_view::npos) return kept + std::string(text);
+  return kept + std::string(text.substr(0, text.find_first_of("/?=")));
 }
 
 std::string CsvText(std::string_view text) {

@@ -40,7 +40,7 @@ std::string Listed(const std::vector<std::string>& lines);
 // "1 image", "2 images". `plural` is needed only where it is not `singular` + "s".
 std::string Counted(int64_t count, std::string_view singular, std::string_view plural = {});
 
-// With each URL in it cut down to what cannot be a password.
+// Without the user and password of a URL in it, or anything from its path on if it has a query.
 std::string WithoutSecrets(std::string_view text);
 
 // One CSV field that a spreadsheet shows as this text and never runs as a formula.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "harvest/yaml_numbers.h"
 
 namespace pomona {
@@ -19,11 +20,24 @@ void TakePinhole(const std::vector<double>& matrix, Camera& camera) {
     throw Error("its matrix does not end in the row 0 0 1; is it transposed, or not calibrated?");
 }
 
+// Calibration scripts spell it in many ways.
+std::vector<double> FindDistortion(const YAML::Node& yaml) {
+  for (const auto& entry : yaml) {
+    const std::string& key = entry.first.Scalar();
+    if (LowerCase(key).starts_with("dist") && !entry.second.IsScalar())
+      return FindNumbers(yaml, {key.c_str()});
+  }
+  return FindNumbers(yaml, {"D", "d", "D1"});
+}
+
+bool IsZero(double value) { return value == 0; }
+
 void TakeDistortion(const YAML::Node& yaml, Camera& camera) {
   const auto model = yaml["distortion_model"].as<std::string>("plumb_bob");
-  const std::vector<double> values =
-      FindNumbers(yaml, {"distortion_coefficients", "dist_coeffs", "distCoeffs", "dist_coeff",
-                         "dist", "D", "d", "D1"});
+  const std::vector<double> values = FindDistortion(yaml);
+  if (values.size() == 4 && !yaml["distortion_model"] && !yaml["fisheye_model"] &&
+      !std::ranges::all_of(values, IsZero))
+    throw Error("four distortion coefficients may be a fisheye's; if not, add a fifth of 0");
   const bool is_fisheye = model == "equidistant" || yaml["fisheye_model"].as<int>(0) != 0;
   if (is_fisheye || (model != "plumb_bob" && model != "rational_polynomial" && !model.empty())) {
     throw Error("its lens model is not supported; rectify the pictures, and add --rectified");
@@ -56,7 +70,10 @@ Camera Parse(const YAML::Node& yaml, bool rectified) {
       FindNumbers(yaml, {"camera_matrix", "cameraMatrix", "K", "k", "mtx", "M1", "K1"}, 9);
   if (matrix.empty()) throw Error("it has no camera_matrix or K");
   TakePinhole(matrix, camera);
-  if (!rectified) TakeDistortion(yaml, camera);
+  if (rectified && !std::ranges::all_of(FindDistortion(yaml), IsZero))
+    throw Error(
+        "it has distortion and no projection matrix, so it does not describe rectified pictures");
+  TakeDistortion(yaml, camera);
   return camera;
 }
 

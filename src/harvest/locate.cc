@@ -49,6 +49,25 @@ Layer FindLayer(const DepthPatch& patch) {
   return best;
 }
 
+// Whether the layer is a leaf, a wall or the ground: its plane carries on around the box.
+bool CarriesOn(const DepthPatch& patch, const Layer& layer) {
+  const auto terms = [&](const DepthPoint& point) {
+    return cv::Vec3f(1, point.place[0] / patch.Radius(), point.place[1] / patch.Radius());
+  };
+  cv::Matx33f normal = cv::Matx33f::eye() * 1e-4F;
+  cv::Vec3f pull;
+  for (const DepthPoint& point : patch.Inside()) {
+    if (!layer.Holds(point.depth)) continue;
+    normal += terms(point) * terms(point).t();
+    pull += terms(point) / point.depth;  // which is linear over a plane
+  }
+  const cv::Vec3f plane = normal.inv() * pull;
+  const auto is_on_it = [&](const DepthPoint& point) {
+    return std::abs(plane.dot(terms(point)) * point.depth - 1) < 2 * kDepthNoise;
+  };
+  return 2 * std::ranges::count_if(patch.Around(), is_on_it) > std::ssize(patch.Around());
+}
+
 // How far off the centre of a ball is, if it shows as `disc` and has `point` on its surface.
 float DistanceToCentre(const DepthPoint& point, const Disc& disc) {
   const cv::Vec3f ray(point.place[0], point.place[1], 1);
@@ -69,7 +88,7 @@ Location Unexplained(const DepthPatch& patch) {
 
 Location LocateOne(const DepthPatch& patch) {
   const Layer layer = FindLayer(patch);
-  if (layer.far == 0) return Unexplained(patch);
+  if (layer.far == 0 || CarriesOn(patch, layer)) return Unexplained(patch);
   const Outline outline = FitOutline(patch, layer);
   const Disc& disc = outline.disc;
 

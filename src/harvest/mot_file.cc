@@ -54,6 +54,16 @@ MotWriter::MotWriter(fs::path file) : path_(std::move(file)), file_(path_) { Wri
 
 void MotWriter::Add(int64_t source_frame, std::span<const Sighting> settled) {
   waiting_[updates_++].source_frame = source_frame;
+  Queue(settled);
+  WriteUntil(Tracker::kMaxDelay);
+}
+
+void MotWriter::Finish(std::span<const Sighting> settled) {
+  Queue(settled);
+  WriteUntil(0);
+}
+
+void MotWriter::Queue(std::span<const Sighting> settled) {
   for (const auto& [update, id, fruit] : settled) {
     Waiting& frame = waiting_.at(update);
     frame.rows +=
@@ -61,7 +71,6 @@ void MotWriter::Add(int64_t source_frame, std::span<const Sighting> settled) {
                     id, fruit.box.x1 + 1, fruit.box.y1 + 1, fruit.box.Width(), fruit.box.Height(),
                     fruit.score, fruit.class_id + 1);
   }
-  WriteUntil(Tracker::kMaxDelay);
 }
 
 void MotWriter::WriteUntil(size_t frames_left) {

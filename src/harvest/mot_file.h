@@ -20,7 +20,7 @@ class MotWriter {
 
   // For each update of the tracker in turn, with the source's own number for that frame.
   void Add(int64_t source_frame, std::span<const Sighting> settled);
-  void Finish() { WriteUntil(0); }
+  void Finish(std::span<const Sighting> settled);
 
  private:
   struct Waiting {
@@ -28,6 +28,7 @@ class MotWriter {
     std::string rows;
   };
 
+  void Queue(std::span<const Sighting> settled);
   void WriteUntil(size_t frames_left);
 
   fs::path path_;

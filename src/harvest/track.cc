@@ -27,16 +27,16 @@ float DriftVariance(const cv::Vec2f& travel) {
 Spot Spot::Of(const Box& box, cv::Size frame) {
   const cv::Size2f whole = frame;
   Spot spot{.side = std::max({box.Width(), box.Height(), 1.F})};
-  float missing = 0;
   const auto centre = [&](float low, float high, float limit) {
     if ((low < kEdge) == (high > limit - kEdge)) return (low + high - limit) / 2;
     spot.is_cut = true;
-    missing = std::max(missing, spot.side - (high - low));
     return (low < kEdge ? high - spot.side / 2 : low + spot.side / 2) - limit / 2;
   };
   spot.place = {centre(box.x1, box.x2, whole.width), centre(box.y1, box.y2, whole.height)};
-  spot.variance = Square(kJitter) + Square(kRelativeJitter * spot.side) +
-                  (spot.is_cut ? Square(0.08F * spot.side + 0.2F * missing) : 0);
+  // Of a box that is not square, it is unknown on which side a leaf has taken the rest.
+  const float missing = spot.side - std::min(box.Width(), box.Height());
+  spot.variance = Square(kJitter) + Square(kRelativeJitter * spot.side) + Square(0.25F * missing) +
+                  (spot.is_cut ? Square(0.08F * spot.side) : 0);
   return spot;
 }
 
@@ -50,6 +50,8 @@ float Forecast::Evidence(const Spot& spot, float density) const {
       (yy * Square(miss[0]) - 2 * xy * miss[0] * miss[1] + xx * Square(miss[1])) / determinant;
   constexpr float kFarOff = 36;
   if (!(distance < kFarOff)) return -1;
+  // However unsure its gain, no fruit stays behind while the scene moves on.
+  if (step.dot(step) > Square(10 * kJitter) && miss.dot(step) < -0.6F * step.dot(step)) return -1;
   const float growth = std::log(spot.side / side);
   const float allowed = (spot.is_cut ? 2.F : 1.F) * kSideDeviation + kJitter / side;
   // Heavy tails, since a leaf can take half of a box from one frame to the next.
@@ -69,7 +71,8 @@ Track::Track(const Spot& spot, float gain, float gain_variance)
 Forecast Track::After(const Motion& motion, float doubt) const {
   Track moved = *this;
   moved.Move(motion, doubt);
-  return {moved.Place(), moved.covariance_.get_minor<2, 2>(0, 0), moved.side_};
+  return {moved.Place(), moved.covariance_.get_minor<2, 2>(0, 0), moved.side_,
+          moved.Place() - Place()};
 }
 
 void Track::Move(const Motion& motion, float doubt) {

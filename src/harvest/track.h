@@ -38,6 +38,7 @@ struct Forecast {
   cv::Vec2f place;
   cv::Matx22f covariance;
   float side = 0;
+  cv::Vec2f step;  // from its last place
 
   // The log of how much likelier `spot` is as this fruit than as any other, of which there are
   // `density` to a pixel. It is negative for a poor fit.

@@ -39,6 +39,10 @@ class Tracker {
   // `pixels` may be empty. With them, the tracker also follows the camera past few fruit or none.
   TrackedFrame Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels = {});
 
+  // After the last frame: counts the fruit that have only just come into view, and gives their
+  // boxes.
+  std::vector<Sighting> Finish();
+
   // Of every fruit that has had an id, by class.
   std::map<int, int64_t> Counts() const;
 

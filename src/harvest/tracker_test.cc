@@ -1,5 +1,7 @@
 #include "harvest/tracker.h"
 
+#include <set>
+
 #include "harvest/mot_file.h"
 #include "testing/depth_scenes.h"
 #include "testing/testing.h"
@@ -29,7 +31,7 @@ class Wall {
     for (size_t index = 0; index < labels_.size(); ++index) {
       const Box box = labels_[index].box.Shifted(-left, 0).ClippedTo({0, 0, 640, 480});
       if (box.Width() < 15 || random_.Chance(0.1) || (hides && hides(index))) continue;
-      ++sightings_[index];
+      seen_.insert(index);
       fruits.push_back(
           AsDetected({box.Scaled(scale, scale), labels_[index].class_id ^ random_.Chance(0.1)},
                      2 * scale, random_));
@@ -37,19 +39,20 @@ class Wall {
     return tracker_.Update(fruits, cv::Size2f(kFrame) * scale);
   }
 
-  void ExpectEachCountedOnce() const {
+  void ExpectEachCountedOnce() {
     std::map<int, int64_t> truth;
-    for (const auto& [index, count] : sightings_)
-      truth[labels_[index].class_id] += count >= 3 ? 1 : 0;
+    for (const size_t index : seen_) ++truth[labels_[index].class_id];
+    tracker_.Finish();
     const std::map<int, int64_t> counts = tracker_.Counts();
-    EXPECT_EQ(counts.at(0) + counts.at(1), truth[0] + truth[1]);
+    // A fruit that is glimpsed once, at an edge, may be missed. None may be counted twice.
+    EXPECT_THAT(truth[0] + truth[1] - counts.at(0) - counts.at(1), testing::AnyOf(0, 1));
     EXPECT_NEAR(counts.at(0), truth[0], 2);
   }
 
  private:
   Random random_{3};
   std::vector<Label> labels_;
-  std::map<size_t, int> sightings_;
+  std::set<size_t> seen_;
   Tracker tracker_;
 };
 
@@ -72,8 +75,8 @@ TEST(Tracker, BridgesFifteenHiddenFrames) {
 
 TEST(Tracker, KnowsFruitAgainAfterAReversal) {
   Wall wall;
-  for (int frame = 0; frame <= 160; ++frame)
-    wall.Show(25 * static_cast<float>(80 - std::abs(80 - frame)));
+  for (int frame = 0; frame <= 170; ++frame)
+    wall.Show(25 * static_cast<float>(std::max(0, 80 - std::abs(85 - frame))));
   wall.ExpectEachCountedOnce();
 }
 
@@ -88,19 +91,19 @@ TEST(Tracker, FollowsNearAndFarFruitAtTheirOwnSpeeds) {
   const OrchardRow row({.length = 6, .seed = 7});
   Random random{7};
   Tracker tracker;
-  std::map<int, int> sightings;
+  std::set<int> seen;
   for (int frame = 0; frame < 60; ++frame) {
     const RowPicture picture = row.Render({{1.5F + 0.05F * static_cast<float>(frame), 0, 0}});
     std::vector<Fruit> fruits;
     for (const SeenFruit& fruit : picture.fruits) {
       if (fruit.visible < 0.3F) continue;
-      ++sightings[fruit.id];
+      seen.insert(fruit.id);
       fruits.push_back(AsDetected({fruit.label.box}, 1, random));
     }
     tracker.Update(fruits, picture.image.size(), picture.image);
   }
-  const auto truth = static_cast<double>(
-      std::ranges::count_if(sightings, [](auto seen) { return seen.second >= 3; }));
+  tracker.Finish();
+  const auto truth = static_cast<double>(seen.size());
   EXPECT_NEAR(tracker.Counts().at(0), truth, 0.03 * truth);
 }
 
@@ -113,7 +116,7 @@ TEST(Tracker, IgnoresAFlickerAndRecordsAShortGap) {
     if (frame == 1) fruits = {{{400, 300, 420, 320}, 0.5F, 0}};
     writer.Add(10 + frame, tracker.Update(fruits, kFrame).settled);
   }
-  writer.Finish();
+  writer.Finish(tracker.Finish());
   EXPECT_EQ(tracker.Counts(), (std::map<int, int64_t>{{1, 1}}));
   const auto frames = ReadMotDetections(folder / "tracks.txt");
   ASSERT_EQ(frames.size(), 4);

@@ -4,8 +4,7 @@
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "image/codecs.h"
-#include "image/orientation.h"
-#include "video/ffmpeg/ffmpeg.h"
+#include "video/ffmpeg/converter.h"
 #include "video/live_source.h"
 #include "video/source_name.h"
 #include "video/video.h"
@@ -17,23 +16,11 @@ using Clock = std::chrono::system_clock;
 
 constexpr double kConnectSeconds = 15;
 constexpr double kSilenceSeconds = 5;  // after which a stream counts as lost
+constexpr double kMaxLagSeconds =
+    2;  // behind a camera; a new connection starts at its newest frame
 
-// As an EXIF tag. Phones store upright video on its side.
-int OrientationOf(const AVStream& stream) {
-#if LIBAVFORMAT_VERSION_MAJOR >= 61
-  const AVPacketSideData* side =
-      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
-                              AV_PKT_DATA_DISPLAYMATRIX);
-  const void* data = side == nullptr ? nullptr : side->data;
-#else
-  const void* data = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
-#endif
-  if (data == nullptr) return 1;
-  // A stored (x, y) is shown at (m0 x + m3 y, m1 x + m4 y).
-  const auto* m = static_cast<const int32_t*>(data);
-  if (std::llabs(m[0]) >= std::llabs(m[1]))
-    return m[0] > 0 ? (m[4] > 0 ? 1 : 4) : (m[4] > 0 ? 2 : 3);
-  return m[1] > 0 ? (m[3] > 0 ? 5 : 6) : (m[3] > 0 ? 8 : 7);
+std::chrono::microseconds Microseconds(double seconds) {
+  return std::chrono::microseconds(std::llround(seconds * 1e6));
 }
 
 // One file, or one connection to a camera.
@@ -61,12 +48,18 @@ class Reader : public FrameSource {
   std::optional<Frame> Next() override {
     while (true) {
       const int status = avcodec_receive_frame(decoder_.get(), decoded_.get());
-      if (status == 0) return Convert();
+      if (status == 0) {
+        const bool is_smeared =
+            decoded_->decode_error_flags != 0 || (decoded_->flags & AV_FRAME_FLAG_CORRUPT) != 0;
+        if (is_smeared) damage_ = "frames have errors";
+        if (is_smeared && is_live_) continue;
+        return MakeFrame();
+      }
       if (status == AVERROR_EOF) break;
       if (status != AVERROR(EAGAIN)) damage_ = FfmpegMessage(status);
       Feed();
     }
-    if (!is_live_ && packets_ < promised_packets_) damage_ = "it ends early";
+    if (EndedEarly()) damage_ = "it ends early";
     if (!damage_.empty())
       throw Error("{}: damaged ({}); {} could be read", shown_, damage_, Counted(count_, "frame"));
     if (count_ == 0) throw Error("{}: it has no frames", shown_);
@@ -117,20 +110,33 @@ class Reader : public FrameSource {
     av_dict_free(&options);
     Check(status, "cannot open");
     input_.reset(input);
-    const bool can_seek = input->pb != nullptr && (input->pb->seekable & AVIO_SEEKABLE_NORMAL) != 0;
-    const bool has_length = input->nb_streams > 0 && input->streams[0]->nb_frames > 0;
-    is_live_ = is_device_ || (is_url_ && !can_seek && !has_length);
-    if (is_live_) input->flags |= AVFMT_FLAG_NOBUFFER;
     if (!is_device_) Check(avformat_find_stream_info(input, nullptr), "cannot read");
+    // A server knows a recording's size. A playlist always has one, but only a recording's ends.
+    const bool is_recording = IsFormat("hls") || IsFormat("dash")
+                                  ? input->duration > 0
+                                  : input->pb != nullptr && avio_size(input->pb) > 0;
+    is_live_ = is_device_ || (is_url_ && !is_recording);
+  }
+
+  bool IsFormat(std::string_view name) const {
+    return std::string_view(input_->iformat->name).starts_with(name);
+  }
+
+  // To FFmpeg, a file that was cut between two frames simply ends.
+  bool EndedEarly() const {
+    if (IsFormat("mov")) return packets_ < avformat_index_get_entries_count(stream_);
+    // The last frame, or the sound, may last a little longer.
+    const double promised =
+        IsFormat("avi") ? static_cast<double>(stream_->nb_frames) * av_q2d(stream_->time_base)
+                        : static_cast<double>(input_->duration) / AV_TIME_BASE;
+    const double interval =
+        count_ > 1 ? (last_time_ - first_time_) / static_cast<double>(count_ - 1) : 0;
+    return (IsFormat("avi") || IsFormat("matroska")) && count_ > 1 &&
+           last_time_ + 2 * interval + 0.5 < promised;
   }
 
   // Gives the decoder one packet, or tells it that there are no more.
   void Feed() {
-    if (promised_packets_ < 0) {
-      // AVI's header also counts frames that were left out on purpose, but an index is exact.
-      const bool is_mp4 = std::string_view(input_->iformat->name).starts_with("mov");
-      promised_packets_ = is_mp4 ? avformat_index_get_entries_count(stream_) : 0;
-    }
     waiting_ = {};
     int status = 0;
     do {
@@ -144,43 +150,41 @@ class Reader : public FrameSource {
       avcodec_send_packet(decoder_.get(), nullptr);
       return;
     }
+    // Frames before a camera's first key frame would come out grey.
+    if (is_live_ && !is_device_ && packets_ == 0 && (packet_->flags & AV_PKT_FLAG_KEY) == 0 &&
+        since_open_.Seconds() < kConnectSeconds)
+      return;
     ++packets_;
-    arrived_ = Clock::now();
     if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) damage_ = "a frame is cut short";
     status = avcodec_send_packet(decoder_.get(), packet_.get());
     if (status < 0) damage_ = FfmpegMessage(status);
   }
 
-  Frame Convert() {
-    const AVFrame& from = *decoded_;
-    if (from.decode_error_flags != 0) damage_ = "frames have errors";
-    CheckPixelCount(from.width, from.height);
-    converter_.reset(sws_getCachedContext(
-        converter_.release(), from.width, from.height, static_cast<AVPixelFormat>(from.format),
-        from.width, from.height, AV_PIX_FMT_RGB24, SWS_BILINEAR, nullptr, nullptr, nullptr));
-    if (!converter_) throw Error("{}: its pixel format is not supported", shown_);
-    // The wrong matrix or range would shift the colours that tell ripe from unripe.
-    const int* matrix = sws_getCoefficients(from.colorspace);
-    sws_setColorspaceDetails(converter_.get(), matrix, from.color_range == AVCOL_RANGE_JPEG, matrix,
-                             1, 0, 1 << 16, 1 << 16);
-    // The converter writes whole vectors, past the end of a row.
-    Image pixels =
-        Image(from.height + 1, FFALIGN(from.width, 64))(cv::Rect(0, 0, from.width, from.height));
-    const auto pitch = static_cast<int>(pixels.step);
-    sws_scale(converter_.get(), from.data, from.linesize, 0, from.height, &pixels.data, &pitch);
-
-    Frame frame{TurnUpright(pixels, OrientationOf(*stream_)), count_++};
-    const bool has_time = from.best_effort_timestamp != AV_NOPTS_VALUE;
-    const double time =
-        has_time ? static_cast<double>(from.best_effort_timestamp) * av_q2d(stream_->time_base)
-                 : static_cast<double>(frame.index) / 25;
-    if (frame.index == 0) first_time_ = time;
-    frame.seconds = time - first_time_;
-    if (is_live_)
-      frame.captured = is_device_
-                           ? Clock::time_point(std::chrono::microseconds(std::llround(time * 1e6)))
-                           : arrived_;
+  Frame MakeFrame() {
+    const int64_t stamp = decoded_->best_effort_timestamp;
+    last_time_ = stamp != AV_NOPTS_VALUE ? static_cast<double>(stamp) * av_q2d(stream_->time_base)
+                                         : static_cast<double>(count_) / 25;
+    if (count_ == 0) first_time_ = last_time_;
+    Frame frame{.index = count_++, .seconds = last_time_ - first_time_};
+    if (is_device_) {
+      frame.captured = Clock::time_point(Microseconds(last_time_));
+    } else if (is_live_) {
+      const bool has_clock =
+          stamp != AV_NOPTS_VALUE && (input_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0;
+      frame.captured = Clock::now() - Microseconds(has_clock ? Lag() : 0);
+    }
+    frame.pixels = converter_.Convert(*decoded_, *stream_);
     return frame;
+  }
+
+  // How much longer this frame took to get here than the quickest one did.
+  double Lag() {
+    constexpr double kClockError = 0.999;  // so that a camera's slow clock never looks like a lag
+    const double delay = kClockError * since_open_.Seconds() - last_time_;
+    least_delay_ = std::min(least_delay_, delay);
+    if (delay - least_delay_ > kMaxLagSeconds)
+      throw Error("{}: its frames come too late, or faster than they can be decoded", shown_);
+    return delay - least_delay_;
   }
 
   std::string shown_;
@@ -191,16 +195,17 @@ class Reader : public FrameSource {
   Stopwatch waiting_;
   int64_t count_ = 0;  // of frames
   int64_t packets_ = 0;
-  int64_t promised_packets_ = -1;
   double first_time_ = 0;
-  Clock::time_point arrived_;
+  double last_time_ = 0;
+  double least_delay_ = INFINITY;
+  Stopwatch since_open_;
   std::string damage_;
   std::unique_ptr<AVFormatContext, Closer> input_;
   AVStream* stream_ = nullptr;
   Owned<AVCodecContext> decoder_;
   Owned<AVPacket> packet_ = Own(av_packet_alloc());
   Owned<AVFrame> decoded_ = Own(av_frame_alloc());
-  Owned<SwsContext> converter_;
+  Converter converter_;
 };
 
 }  // namespace

@@ -19,8 +19,9 @@ class Writer : public FrameSink {
         converter_.release(), pixels.cols, pixels.rows, AV_PIX_FMT_RGB24, frame_->width,
         frame_->height, AV_PIX_FMT_YUV420P, SWS_BILINEAR, nullptr, nullptr, nullptr));
     if (!converter_) Check(AVERROR(EINVAL));
-    const auto pitch = static_cast<int>(pixels.step);
-    sws_scale(converter_.get(), &pixels.data, &pitch, 0, pixels.rows, frame_->data,
+    const std::array<const uint8_t*, 4> planes{pixels.data};
+    const std::array<int, 4> pitches{static_cast<int>(pixels.step)};
+    sws_scale(converter_.get(), planes.data(), pitches.data(), 0, pixels.rows, frame_->data,
               frame_->linesize);
     const int64_t time = std::max<int64_t>(last_time_ + 1, std::llround(seconds * kTick.den));
     if (last_time_ >= 0) interval_ = time - last_time_;
