@@ -88,7 +88,7 @@ def time_entry(args: argparse.Namespace, entry: str, model: Path, data: Path, si
         apart(quantize_for_timing, network, data, side)
     ways = (("openvino", ".int8.xml"), ("openvino", ".int8.onnx"), ("onnxruntime", ".int8.onnx"))
     return min(
-        apart(time_peer, engine, network.with_suffix(suffix), (side, side), args.threads, 20)
+        float(apart(time_peer, engine, network.with_suffix(suffix), (side, side), args.threads, 20))
         for engine, suffix in ways
     )
 
@@ -96,7 +96,8 @@ def time_entry(args: argparse.Namespace, entry: str, model: Path, data: Path, si
 def print_leads(dataset: str, points: list[Point]) -> None:
     own = [point for point in points if point.entry == "pomona"]
     for point in points:
-        line = f"| {dataset} | {point.entry}n | {point.side} | {point.ap:.1f} | {point.milliseconds:.2f} |"
+        line = f"| {dataset} | {point.entry} | {point.side} | {point.ap:.1f} |"
+        line += f" {point.milliseconds:.2f} |"
         as_good = [other for other in own if other.ap >= point.ap]
         if point.entry != "pomona" and as_good:
             best = min(as_good, key=lambda other: other.milliseconds)
@@ -108,10 +109,16 @@ def plot(results: dict[str, list[Point]], file: Path) -> None:
     from matplotlib import pyplot
 
     pyplot.rcParams["svg.fonttype"] = "none"
-    figure, axes = pyplot.subplots(1, len(results), figsize=(3.4 * len(results), 3.2), squeeze=False)
+    figure, axes = pyplot.subplots(
+        1, len(results), figsize=(3.4 * len(results), 3.2), squeeze=False
+    )
     for axis, (dataset, points) in zip(axes[0], results.items(), strict=True):
         for colour, entry in enumerate(("pomona", *PEERS)):
-            line = [(point.milliseconds, point.ap, point.side) for point in points if point.entry == entry]
+            line = [
+                (point.milliseconds, point.ap, point.side)
+                for point in points
+                if point.entry == entry
+            ]
             if line:
                 name = "pomona-n" if entry == "pomona" else f"{entry}n".replace("yolo", "YOLO")
                 axis.plot(*list(zip(*line, strict=True))[:2], "o-", color=f"C{colour}", label=name)
@@ -130,15 +137,30 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run contest", description=__doc__)
     for hidden in ("--pomona", "--trainer"):
         parser.add_argument(hidden, type=full_path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("datasets", type=full_path, nargs="+", help="with data.yaml, images/ and labels/")
-    parser.add_argument("--keep", type=full_path, required=True, help="a folder for the runs; those in it are reused")
-    parser.add_argument("--weights", type=full_path, help="a folder with any of yolov5n.pt, yolo11n.pt and yolo26n.pt")
+    parser.add_argument(
+        "datasets", type=full_path, nargs="+", help="with data.yaml, images/ and labels/"
+    )
+    parser.add_argument(
+        "--keep",
+        type=full_path,
+        required=True,
+        help="a folder for the runs; those in it are reused",
+    )
+    parser.add_argument(
+        "--weights",
+        type=full_path,
+        help="a folder with any of yolov5n.pt, yolo11n.pt and yolo26n.pt",
+    )
     parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--own-minutes", type=float, help="a shorter time for Pomona")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--peer-threads", type=int, help="for their training, which only takes longer with fewer")
-    parser.add_argument("--finished", action="store_true", help="train nothing, and compare the runs that are there")
+    parser.add_argument(
+        "--peer-threads", type=int, help="for their training, which only takes longer with fewer"
+    )
+    parser.add_argument(
+        "--finished", action="store_true", help="train nothing, and compare the runs that are there"
+    )
     return parser.parse_args()
 
 
@@ -150,15 +172,25 @@ def main() -> None:
     for dataset in args.datasets:
         data, points = dataset / "data.yaml", results.setdefault(dataset.name, [])
         for entry in ("pomona", *args.peers):
-            if args.finished and entry != "pomona" and not (args.keep / dataset.name / f"{entry}n/run.json").exists():
+            if (
+                args.finished
+                and entry != "pomona"
+                and not (args.keep / dataset.name / f"{entry}n/run.json").exists()
+            ):
                 continue
-            model = train_pomona(args, dataset) if entry == "pomona" else train_peer(args, entry, dataset)
+            model = (
+                train_pomona(args, dataset)
+                if entry == "pomona"
+                else train_peer(args, entry, dataset)
+            )
             examples.setdefault(entry, (model, data))
             for side in OWN_SIDES if entry == "pomona" else PEER_SIDES:
                 points.append(Point(entry, side, score(args, entry, model, data, side)))
 
     everyone = [point for points in results.values() for point in points]
-    times: dict[tuple[str, int], list[float]] = {(point.entry, point.side): [] for point in everyone}
+    times: dict[tuple[str, int], list[float]] = {
+        (point.entry, point.side): [] for point in everyone
+    }
     for _ in range(ROUNDS):
         for (entry, side), values in times.items():
             values.append(time_entry(args, entry, *examples[entry], side))

@@ -1,7 +1,7 @@
 """Trains the contest's entries, each in a folder of its own. A finished run is never repeated.
 
 A peer's trainer is given epochs, not minutes: as many as fill the time at the pace that it shows on
-the quiet machine, to the nearest whole. Its result then does not depend on what else runs meanwhile.
+the quiet machine, to the nearest whole. Other work then has no bearing on its result.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def seconds_a_photo(args: argparse.Namespace, peer: str, dataset: Path) -> float
 
 def train_peer(args: argparse.Namespace, peer: str, dataset: Path) -> Path:
     """Returns the model."""
-    folder = args.keep / dataset.name / f"{peer}n"
+    folder: Path = args.keep / dataset.name / f"{peer}n"
     if not (folder / "run.json").exists():
         pace = seconds_a_photo(args, peer, dataset)
         shutil.rmtree(folder, ignore_errors=True)
@@ -52,7 +52,7 @@ def train_peer(args: argparse.Namespace, peer: str, dataset: Path) -> Path:
 
 def train_pomona(args: argparse.Namespace, dataset: Path) -> Path:
     """From random weights, since the starter has seen these crops. Returns the INT8 model."""
-    folder = args.keep / dataset.name / "pomona-n"
+    folder: Path = args.keep / dataset.name / "pomona-n"
     if not (folder / "best-int8.safetensors").exists():
         shutil.rmtree(folder, ignore_errors=True)
         command = [args.pomona, "train", "--data", dataset / "data.yaml", "--weights", "none"]

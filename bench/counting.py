@@ -1,4 +1,4 @@
-"""Counts fruit in moving pictures with `pomona count`, and with Ultralytics' ByteTrack and BoT-SORT.
+"""Counts fruit in videos with `pomona count`, and with Ultralytics' ByteTrack and BoT-SORT.
 
 There are two kinds of sequence: a rendered row with parallax, and a window that pans along real
 labelled photos, set side by side. Every tracker gets the same boxes and frames. A peer's count is
@@ -24,7 +24,12 @@ Rows = Any  # frame, id, left, top, width, height and score, as in a MOT file
 PEERS = ("bytetrack", "botsort")
 WINDOW = (640, 480)
 # Speeds in a frame. The fast ones move most fruit by more than their width.
-SEQUENCES = (("rendered", "slow", 0.015), ("rendered", "fast", 0.1), ("photos", "slow", 12), ("photos", "fast", 70))
+SEQUENCES = (
+    ("rendered", "slow", 0.015),
+    ("rendered", "fast", 0.1),
+    ("photos", "slow", 12),
+    ("photos", "fast", 70),
+)
 
 
 def read_rows(file: Path) -> Rows:
@@ -33,7 +38,7 @@ def read_rows(file: Path) -> Rows:
 
 def pan_photos(dataset: Path, folder: Path, speed: float, frames: int, seed: int) -> None:
     photos = sorted((dataset / "images/val").iterdir())
-    np.random.default_rng(seed).shuffle(photos)  # type: ignore[arg-type]
+    np.random.default_rng(seed).shuffle(photos)
     tiles, labels, width = [], [], 0
     while width < speed * (frames + 4) + WINDOW[0]:
         photo = photos.pop()
@@ -49,7 +54,9 @@ def pan_photos(dataset: Path, folder: Path, speed: float, frames: int, seed: int
     (folder / "frames").mkdir(parents=True)
     for frame in range(1, frames + 1):
         x, y = round(speed * (frame + 2 * np.sin(frame / 7))), round(80 + 20 * np.sin(frame / 5))
-        cv2.imwrite(str(folder / f"frames/{frame:06}.jpg"), strip[y : y + WINDOW[1], x : x + WINDOW[0]])
+        cv2.imwrite(
+            str(folder / f"frames/{frame:06}.jpg"), strip[y : y + WINDOW[1], x : x + WINDOW[0]]
+        )
         seen = np.clip(boxes - [x, y, x, y], 0, WINDOW * 2)
         sides = seen[:, 2:] - seen[:, :2]
         for fruit in np.flatnonzero(sides.prod(1) >= 0.25 * (boxes[:, 2:] - boxes[:, :2]).prod(1)):
@@ -98,8 +105,12 @@ def track_with_peer(peer: str, folder: Path, boxes: Rows) -> Rows:
     rows = []
     for frame, file in enumerate(sorted((folder / "frames").iterdir()), 1):
         picture, own = cv2.imread(str(file)), boxes[boxes[:, 0] == frame]
-        table = np.column_stack([own[:, 2:4] - 1, own[:, 2:4] + own[:, 4:6] - 1, own[:, 6], 0 * own[:, 6]])
-        for x1, y1, x2, y2, identity, *_ in tracker.update(Boxes(table, picture.shape[:2]), picture):
+        table = np.column_stack(
+            [own[:, 2:4] - 1, own[:, 2:4] + own[:, 4:6] - 1, own[:, 6], 0 * own[:, 6]]
+        )
+        for x1, y1, x2, y2, identity, *_ in tracker.update(
+            Boxes(table, picture.shape[:2]), picture
+        ):
             rows.append([frame, identity, x1 + 1, y1 + 1, x2 - x1, y2 - y1, 1])
     return np.array(rows).reshape(-1, 7)
 
@@ -122,7 +133,9 @@ def idf1(truth: Rows, tracks: Rows) -> float:
 def judge(truth: Rows, tracks: Rows, is_peer: bool) -> str:
     fruit, lengths = len(set(truth[:, 1])), Counter(tracks[:, 1]).values()
     counts = [len(lengths), *([sum(length >= 3 for length in lengths)] if is_peer else [])]
-    return f"{min((count / fruit - 1 for count in counts), key=abs):+.1%}, {idf1(truth, tracks):.3f}"
+    return (
+        f"{min((count / fruit - 1 for count in counts), key=abs):+.1%}, {idf1(truth, tracks):.3f}"
+    )
 
 
 def main() -> None:
@@ -143,7 +156,9 @@ def main() -> None:
                 pan_photos(args.dataset, folder, speed, args.frames, args.seed)
             elif not folder.exists():
                 words = ["render", folder, args.seed, speed, args.frames]
-                subprocess.run([args.pomona.with_name("harvest_bench"), *map(str, words)], check=True)
+                subprocess.run(
+                    [args.pomona.with_name("harvest_bench"), *map(str, words)], check=True
+                )
             truth = read_rows(folder / "truth.txt")
             sources = {"true": disturbed(truth, args.seed)}
             if args.model:
@@ -155,9 +170,12 @@ def main() -> None:
                 if source == "model" and args.peers:
                     lists.append(detected(args, folder, "--conf", "0.1"))
                 for peer in args.peers:
-                    verdicts = [judge(truth, track_with_peer(peer, folder, rows), True) for rows in lists]
+                    verdicts = [
+                        judge(truth, track_with_peer(peer, folder, rows), True) for rows in lists
+                    ]
                     cells.append(min(verdicts, key=lambda text: abs(float(text.split("%")[0]))))
-                print(f"| {kind}, {pace} | {source} | {len(set(truth[:, 1]))} | {' | '.join(cells)} |", flush=True)
+                row = [f"{kind}, {pace}", source, str(len(set(truth[:, 1]))), *cells]
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Runs one peer's own trainer, and prints a line as each epoch's training starts and ends.
 
-Started by training.py and contest_training.py, in a scratch folder, since the peers write into their data.
+Started by the other benchmarks, in a scratch folder, since the peers write into their data.
 """
 
 import argparse

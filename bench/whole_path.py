@@ -33,12 +33,17 @@ def add_decoding(model: Any, info: Any, size: Size) -> Any:
     for result, head in zip(model.get_results(), info["heads"], strict=True):
         anchors = np.array(head["anchors"], np.float32).T[None, :, :, None]
         height, width = (side // head["stride"] for side in size)
-        cells = np.float32(np.mgrid[:height, :width][::-1].reshape(1, 2, 1, -1) + 0.5 - head["reach"])
+        cells = np.float32(
+            np.mgrid[:height, :width][::-1].reshape(1, 2, 1, -1) + 0.5 - head["reach"]
+        )
         shape = [1, anchors.shape[2], -1, height * width]
         fields = op.reshape(result.input_value(0), shape, False)
         fields = op.sigmoid(op.transpose(fields, [0, 2, 1, 3]))
         xy, wh, objectness, classes = op.variadic_split(fields, 1, [2, 2, 1, -1]).outputs()
-        centre = op.multiply(op.add(op.multiply(xy, np.float32(2 * head["reach"])), cells), np.float32(head["stride"]))
+        centre = op.multiply(
+            op.add(op.multiply(xy, np.float32(2 * head["reach"])), cells),
+            np.float32(head["stride"]),
+        )
         sides = op.multiply(op.power(op.add(wh, wh), np.float32(head["power"])), anchors)
         rows = op.concat([centre, sides, op.multiply(objectness, classes)], 1)
         levels.append(op.reshape(rows, [0, 0, -1], True))

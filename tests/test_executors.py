@@ -50,7 +50,10 @@ def test_executors_agree_block_by_block(architecture, size):
     names = [layer["name"] for layer in description["layers"]]
     names += [f"head.{level['stride']}" for level in levels]
     rows = np.concatenate(
-        [paper_blocks.decode(values[f"torch/head.{level['stride']}"][0], level, kind) for level in levels]
+        [
+            paper_blocks.decode(values[f"torch/head.{level['stride']}"][0], level, kind)
+            for level in levels
+        ]
     )
     for path in ("free.onnx", "fixed.onnx"):
         onnx.checker.check_model(path, full_check=True)
@@ -96,7 +99,7 @@ def test_one_export_takes_any_size_and_batch():
 
 def test_a_yolov5_consumer_finds_what_detect_finds(model, photo):
     summary = pomona_json("export", "--model", model, "--imgsz", 192, "--out", "m.onnx")[0]
-    assert summary["output_shape"] == [1, 2268, 7]
+    assert summary["output_shape"] == [1, 756, 7]
     metadata = onnxruntime.InferenceSession("m.onnx").get_modelmeta().custom_metadata_map
     assert metadata["stride"] == "32"
     assert metadata["names"] == "{0: 'unripe', 1: 'ripe'}"
@@ -105,7 +108,7 @@ def test_a_yolov5_consumer_finds_what_detect_finds(model, photo):
         pixels = np.asarray(image, np.float32).transpose(2, 0, 1)[None] / 255
     rows = run_onnx("m.onnx", pixels)["output0"][0]
     best = rows[(rows[:, 4] * rows[:, 5:].max(axis=1)).argmax()]
-    found = pomona_json("detect", photo, "--model", model)[0]["fruits"][0]
+    found = pomona_json("detect", photo, "--model", model, "--iou", 1)[0]["fruits"][0]  # unmerged
     assert math.isclose(best[4] * best[5:].max(), found["score"], abs_tol=1e-4)
     assert ast.literal_eval(metadata["names"])[best[5:].argmax()] == found["class"]
     corners = np.concatenate([best[:2] - best[2:4] / 2, best[:2] + best[2:4] / 2])

@@ -15,7 +15,7 @@ DISTANCE = 0.8
 
 @pytest.fixture
 def scene(photo, model):
-    """Writes the files of a scene in which the surest fruit is a ball, and the others have no depth."""
+    """Writes a scene in which the surest fruit is a ball, and the others are a flat wall."""
     fruit = fruits_in(photo, model)[0]
     x1, y1, x2, y2 = fruit["box"]
     centre = DISTANCE * np.array([((x1 + x2) / 2 - 96) / FOCAL, ((y1 + y2) / 2 - 96) / FOCAL, 1])
@@ -27,7 +27,9 @@ def scene(photo, model):
     depth = np.where(chord > 0, middle - np.sqrt(np.abs(chord)), 2)
     np.save("metres.npy", np.asfortranarray(depth))
     Image.fromarray((1000 * depth).round().astype(np.uint16)).save("0.png")
-    Path("camera.yaml").write_text(f"width: 192\nheight: 192\nK: [[{FOCAL}, 0, 95.5], [0, {FOCAL}, 95.5], [0, 0, 1]]")
+    Path("camera.yaml").write_text(
+        f"width: 192\nheight: 192\nK: [[{FOCAL}, 0, 95.5], [0, {FOCAL}, 95.5], [0, 0, 1]]"
+    )
     manual = (ROOT / "docs/robot.md").read_text()
     robot = re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]
     Path("robot.yaml").write_text(robot.replace("[ripe]", f"[{fruit['class']}]"))
@@ -51,7 +53,23 @@ def test_locate_and_pick(scene, photo, model):
 
 def test_the_manuals_loop_is_the_compiled_one_and_picks(scene, photo, model):
     assert (ROOT / "docs/robot_loop.cc").read_text() in (ROOT / "docs/robot.md").read_text()
-    subprocess.run(["ffmpeg", "-v", "error", "-loop", "1", "-i", photo, "-frames:v", "3", "-c:v", "png", "a.mkv"], check=True)
+    subprocess.run(
+        [
+            "ffmpeg",
+            "-v",
+            "error",
+            "-loop",
+            "1",
+            "-i",
+            photo,
+            "-frames:v",
+            "3",
+            "-c:v",
+            "png",
+            "a.mkv",
+        ],
+        check=True,
+    )
     for frame in (1, 2):
         Path(f"{frame}.png").symlink_to("0.png")
     command = [POMONA.with_name("robot_loop"), model, "a.mkv", ".", "camera.yaml", "robot.yaml"]

@@ -14,7 +14,9 @@ def test_it_is_small_and_finds_fruit_with_no_model_given(photo):
 
 def test_it_finds_nothing_in_pictures_without_fruit():
     Image.new("RGB", (640, 480), "red").save("plain.png")
-    Image.fromarray(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).save("noise.png")
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).save(
+        "noise.png"
+    )
     page = Image.new("RGB", (640, 480), "white")
     ImageDraw.Draw(page).text((20, 20), "No fruit on row 80.\n" * 9, "black", font_size=40)
     page.save("page.png")
@@ -23,7 +25,9 @@ def test_it_finds_nothing_in_pictures_without_fruit():
 
 def test_it_finds_a_fruit_that_fills_half_the_frame():
     tomatoes = shared("data/tomatoes")
-    labels = [(np.loadtxt(file, ndmin=2), file.stem) for file in sorted(tomatoes.glob("labels/val/*.txt"))]
+    labels = [
+        (np.loadtxt(file, ndmin=2), file.stem) for file in sorted(tomatoes.glob("labels/val/*.txt"))
+    ]
     whole = [(row, stem) for rows, stem in labels for row in rows if max(abs(row[1:3] - 0.5)) < 0.3]
     (_, x, y, width, height), stem = max(whole, key=lambda pair: pair[0][3] * pair[0][4])
     with Image.open(next(tomatoes.glob(f"images/val/{stem}.*"))) as image:

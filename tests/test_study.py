@@ -61,11 +61,11 @@ def test_explain_points_at_the_fruit_that_it_is_asked_about(photo, model):
     name = fruits[0]["class"]
     words = ["--model", model, "--model", model.with_name("last.safetensors"), "--class", name]
     result = pomona_json(
-        "explain", photo, *words, "--layer", "4,fpn.stride16.cbam", "--out", "both"
+        "explain", photo, *words, "--layer", "3,fpn.stride16.merge", "--out", "both"
     )[0]
     assert [entry["layer"] for entry in result["heat_maps"]] == 2 * [
-        "backbone.stride8.csp",
-        "fpn.stride16.cbam",
+        "backbone.stride8.block0",
+        "fpn.stride16.merge",
     ]
     assert result["heat_maps"][0]["fruits"] == sum(fruit["class"] == name for fruit in fruits)
     with Image.open(result["side_by_side"][0]) as sheet:
@@ -83,17 +83,13 @@ def tiny_dataset(data):
     return ["--data", "data.yaml", "--epochs", "1", "--imgsz", "64", "--crops", "false"]
 
 
-def test_a_killed_study_carries_on_and_takes_more_seeds(data, model):
-    words = [
-        "ablate",
-        "--study",
-        "cfruit",
-        *tiny_dataset(data),
-        "--weights",
-        model,
-        "--out",
-        "study",
-    ]
+def test_a_killed_study_carries_on_and_takes_more_seeds(data):
+    # A start that has some accuracy to average.
+    options = ["--arch", "yolov5-n", "--optimizer", "muon", "--layout", "collage", "--batch", 4]
+    options += ["--epochs", 3, "--imgsz", 64, "--crops", "false", "--report", "false"]
+    tiny = tiny_dataset(data)
+    model = pomona_json("train", "--data", data, *options, "--quantize", "false")[0]["model"]
+    words = ["ablate", "--study", "cfruit", *tiny, "--weights", model, "--out", "study"]
     with subprocess.Popen([POMONA, *words], stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Run 3 "))
         process.kill()

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import os
 import signal
 import subprocess
 import threading
@@ -26,7 +25,9 @@ def frames_in(video):
 
 
 def film(photo, name, *options):
-    ffmpeg("-loop", 1, "-i", photo, "-frames:v", 12, "-pix_fmt", "yuv420p", "-crf", 12, *options, name)
+    ffmpeg(
+        "-loop", 1, "-i", photo, "-frames:v", 12, "-pix_fmt", "yuv420p", "-crf", 12, *options, name
+    )
 
 
 def assert_same_fruit(found, expected):
@@ -49,7 +50,9 @@ def test_a_phone_video_is_turned_as_players_turn_it(photo, model):
     # A quarter turn, in the track's header.
     content = bytearray(Path("stored.mp4").read_bytes())
     matrix = content.index(b"tkhd") + 44
-    content[matrix : matrix + 20] = b"".join(value.to_bytes(4, "big", signed=True) for value in (0, 65536, 0, -65536, 0))
+    content[matrix : matrix + 20] = b"".join(
+        value.to_bytes(4, "big", signed=True) for value in (0, 65536, 0, -65536, 0)
+    )
     Path("turned.mp4").write_bytes(content)
     ffmpeg("-i", "turned.mp4", "-frames:v", 1, "shown.png")
     record = pomona_json("detect", "turned.mp4", "--model", model, "--frames", 1)[0]
@@ -88,7 +91,7 @@ def test_a_recording_on_a_web_server_is_not_a_camera(photo, model, monkeypatch):
 
 def test_a_window_shows_a_sequence_in_natural_order(photo, model, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    os.mkdir("frames")
+    Path("frames").mkdir()
     for number in (9, 10):
         Image.open(photo).resize((16 * number, 160)).save(f"frames/{number}.png")
     records = pomona_json("detect", "frames", "--sequence", "--show", "--model", model)
@@ -125,8 +128,12 @@ class Camera(BaseHTTPRequestHandler):
             while server.is_on:
                 server.sent += 1
                 jpeg = io.BytesIO()
-                Image.new("RGB", (64 + 2 * server.sent, server.height), "darkgreen").save(jpeg, "JPEG")
-                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {jpeg.tell()}\r\n\r\n"
+                Image.new("RGB", (64 + 2 * server.sent, server.height), "darkgreen").save(
+                    jpeg, "JPEG"
+                )
+                head = (
+                    f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {jpeg.tell()}\r\n\r\n"
+                )
                 self.wfile.write(head.encode() + jpeg.getvalue() + b"\r\n")
                 time.sleep(1 / 30)
         except OSError:
@@ -146,6 +153,7 @@ def camera(monkeypatch):
     yield server
     server.is_on = False
     server.shutdown()
+    server.server_close()
 
 
 def test_a_live_camera_gives_its_newest_frame_and_may_come_back(camera, model):
@@ -172,7 +180,7 @@ def test_a_live_camera_gives_its_newest_frame_and_may_come_back(camera, model):
         process.kill()
     assert process.returncode == 0
     assert frames_in("out/camera.mp4") >= 5
-    written = errors + Path("out/detections.jsonl").read_text() + " ".join(os.listdir("out"))
+    written = errors + Path("out/detections.jsonl").read_text() + str(list(Path("out").iterdir()))
     assert "127.0.0.1" in written and "s3cret" not in written and "t0ken" not in written
 
 

@@ -94,16 +94,16 @@ int RunBench(const BenchArguments& arguments) {
   const int threads = ResolveThreadCount(arguments.threads);
   const std::unique_ptr<Runner> runner = detector.MakeRunner(threads);
   const Image photo = RenderOrchard(size, /*seed=*/0).image;
+  const Image input = detector.Prepare(photo).input;
 
   std::vector<double> network_times;
   std::vector<double> total_times;
   for (int run = -kWarmupRuns; run < arguments.runs; ++run) {
-    const Stopwatch total;
-    const Letterbox letterbox = detector.Prepare(photo);
     const Stopwatch network;
-    const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
+    runner->Run(input);
     const double network_ms = network.Milliseconds();
-    detector.Interpret(outputs, letterbox);
+    const Stopwatch total;
+    detector.Detect(photo, *runner);
     if (run < 0) continue;
     network_times.push_back(network_ms);
     total_times.push_back(total.Milliseconds());
@@ -111,9 +111,7 @@ int RunBench(const BenchArguments& arguments) {
 
   const double network_ms = Median(network_times);
   const double total_ms = Median(total_times);
-  const Json profile =
-      engine ? ProfileLayers(*engine, kernels, detector.Prepare(photo).input, arguments)
-             : Json::object();
+  const Json profile = engine ? ProfileLayers(*engine, kernels, input, arguments) : Json::object();
   const std::string precision =
       model.graph.IsQuantized() ? "int8" : (arguments.device.precision == "fp16" ? "fp16" : "fp32");
   if (arguments.json) {

@@ -14,6 +14,30 @@ constexpr int kLevelRatio = 4;
 // A model trained on crops has a larger input size, and needs no tiles that large.
 constexpr int kMaxTileSide = 1280;
 
+std::vector<Fruit> InPhoto(std::vector<Fruit> fruits, const Letterbox& letterbox) {
+  for (Fruit& fruit : fruits) fruit.box = letterbox.PhotoFromInput(fruit.box);
+  return fruits;
+}
+
+// In input pixels. The network pomona sees too little around each cell to be sure of larger fruit.
+constexpr int kLargeFruit = 160;
+
+// So it looks again at a small copy, for a sixteenth of the work. `find` gives boxes in its
+// argument.
+template <typename Finder>
+void AddLargeFruit(const Letterbox& letterbox, int multiple, const Finder& find,
+                   std::vector<Fruit>& fruits) {
+  const int side = std::max(letterbox.content.width, letterbox.content.height);
+  if (side < 2 * kLargeFruit) return;
+  Letterbox small = MakeLetterbox(letterbox.input(letterbox.content), side / kLevelRatio, multiple);
+  small.photo_size = letterbox.photo_size;
+  for (Fruit fruit : find(small.input)) {
+    if (std::max(fruit.box.Width(), fruit.box.Height()) * kLevelRatio < kLargeFruit) continue;
+    fruit.box = small.PhotoFromInput(fruit.box);
+    fruits.push_back(fruit);
+  }
+}
+
 }  // namespace
 
 Detector::Detector(const Model& model, const DetectOptions& options)
@@ -27,18 +51,20 @@ Detector::Detector(const Model& model, const DetectOptions& options)
 std::vector<Fruit> Detector::Detect(const Photo& photo, Runner& runner) const {
   if (tile_side_ > 0) return DetectInTiles(photo, runner);
   const Letterbox letterbox = framer_.Whole(photo);
-  return Interpret(runner.Run(letterbox.input), letterbox);
+  const auto find = [&](const Image& input) { return Candidates(runner.Run(input)); };
+  std::vector<Fruit> fruits = InPhoto(find(letterbox.input), letterbox);
+  if (head_[0].anchor_free) AddLargeFruit(letterbox, head_.back().stride, find, fruits);
+  return Settle(std::move(fruits));
 }
 
 std::vector<Fruit> Detector::Interpret(std::span<const FeatureMap> outputs,
                                        const Letterbox& letterbox) const {
-  std::vector<Fruit> fruits = Candidates(outputs);
-  for (Fruit& fruit : fruits) fruit.box = letterbox.PhotoFromInput(fruit.box);
-  return Settle(std::move(fruits));
+  return Settle(InPhoto(Candidates(outputs), letterbox));
 }
 
 std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) const {
   std::vector<Fruit> fruits;
+  const auto find = [&](const Image& input) { return Candidates(runner.Run(input)); };
   Photo level = photo;
   int side = DecodeSide() != kFullSize
                  ? DecodeSide()
@@ -46,7 +72,7 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
   for (float min_fruit = 0;;) {
     const Letterbox letterbox = framer_.At(level, side);
     for (const Tile& tile : LayTiles(letterbox.input.size(), tile_side_)) {
-      for (Fruit fruit : Candidates(runner.Run(letterbox.input(tile.area)))) {
+      for (Fruit fruit : find(letterbox.input(tile.area))) {
         const Box box =
             fruit.box.Shifted(static_cast<float>(tile.area.x), static_cast<float>(tile.area.y));
         if (!tile.Keeps(box) || std::max(box.Width(), box.Height()) < min_fruit) continue;
@@ -54,7 +80,10 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
         fruits.push_back(fruit);
       }
     }
-    if (side <= tile_side_) return Settle(std::move(fruits));
+    if (side <= tile_side_) {
+      if (head_[0].anchor_free) AddLargeFruit(letterbox, head_.back().stride, find, fruits);
+      return Settle(std::move(fruits));
+    }
     const int next = std::max(side / kLevelRatio, tile_side_);
     // Smaller ones were surely whole in a tile, where they were seen better.
     min_fruit =
