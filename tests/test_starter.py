@@ -1,5 +1,9 @@
 """The model that is installed with the program."""
 
+import re
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -10,6 +14,14 @@ def test_it_is_small_and_finds_fruit_with_no_model_given(photo):
     assert (ROOT / "models/starter.safetensors").stat().st_size <= 5_000_000
     fruits = pomona_json("detect", photo)[0]["fruits"]
     assert fruits and {fruit["class"] for fruit in fruits} == {"fruit"}
+
+
+def test_other_commands_take_it_by_name(data):
+    shutil.copytree(data.parent / "images/val", "photos")
+    for file in data.parent.glob("labels/val/*.txt"):
+        Path("photos", file.name).write_text(re.sub(r"^1 ", "0 ", file.read_text(), flags=re.M))
+    Path("photos/classes.txt").write_text("fruit")
+    assert pomona_json("eval", "--model", "starter", "--data", "photos")[0]["ap50"] > 0.8
 
 
 def test_it_finds_nothing_in_pictures_without_fruit():

@@ -26,7 +26,7 @@ std::vector<Predictions> GatherPredictions(const EvalArguments& arguments, TestS
     options.backend = arguments.device.Open(model);
     all.push_back(NamingFile(file, [&] { return set.Run(model, options); }));
     all.back().name = names[all.size() - 1];
-    all.back().file_bytes = fs::file_size(file);
+    all.back().file_bytes = fs::file_size(ModelFileOf(file));
     if (files.size() > 1) all.back().milliseconds = set.Time(model, options);
   }
   if (all.empty()) set.Measure();

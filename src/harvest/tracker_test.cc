@@ -66,7 +66,7 @@ TEST(Tracker, BridgesFifteenHiddenFrames) {
   for (const size_t every : {1, 3}) {  // all fruit, as by a hand before the lens, or only some
     Wall wall;
     for (int frame = 0; frame < 80; ++frame) {
-      wall.Show(8 * static_cast<float>(frame) + (frame > 35 ? 30 : 0),
+      wall.Show(8 * static_cast<float>(frame) + (frame > 35 ? 30.F : 0.F),
                 [&](size_t fruit) { return frame >= 30 && frame < 45 && fruit % every == 0; });
     }
     wall.ExpectEachCountedOnce();

@@ -6,9 +6,14 @@
 
 namespace pomona {
 
-Model LoadModel(const fs::path& path) {
-  if (path == kStarter && !fs::is_regular_file(path))
-    return LoadModel(InstalledFile("share/pomona/starter.safetensors"));
+fs::path ModelFileOf(const fs::path& name) {
+  return name == kStarter && !fs::is_regular_file(name)
+             ? InstalledFile("share/pomona/starter.safetensors")
+             : name;
+}
+
+Model LoadModel(const fs::path& name) {
+  const fs::path path = ModelFileOf(name);
   const std::string bytes = ReadFile(path, kMaxModelBytes);
   return NamingFile(path, [&] {
     return bytes.starts_with("PK\3\4") ? ImportYolov5(bytes) : DecodeModelFile(bytes).model;
