@@ -89,7 +89,7 @@ void MeasureLocating() {
 void MeasureSpeed() {
   constexpr int kViews = 100;
   constexpr int kFrames = 100'000;
-  const OrchardRow row({.length = 7, .fruit_a_metre = 135, .near = 0.9F, .leaves_a_fruit = 1});
+  const OrchardRow row({.length = 7, .fruit_a_metre = 270, .near = 1.1F, .leaves_a_fruit = 0.5F});
   Random random{0};
   std::vector<RowPicture> pictures;
   std::vector<cv::Mat> depths(kViews);

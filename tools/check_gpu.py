@@ -138,7 +138,7 @@ def main() -> int:
         data = Path(folder, "orchard/data.yaml")
         results = [
             ok
-            for family in ("yolov5", "cfruit", "persimmon")
+            for family in ("pomona", "yolov5", "cfruit", "persimmon")
             for ok in check_family(family, data, args)
         ]
         compare_speed(args.dataset or data.parent, args)

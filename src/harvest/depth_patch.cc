@@ -3,6 +3,24 @@
 #include <cmath>
 
 namespace pomona {
+namespace {
+
+// A new depth image is not in the cache, and scattered reads would wait for its lines one by one.
+void Prefetch(const cv::Mat& values, const cv::Vec2f& centre, const cv::Vec2f& reach) {
+  constexpr int kMaxPixels = 128 * 128;  // of a larger area, few lines are ever read
+  constexpr size_t kCacheLine = 64;
+  const cv::Rect area = cv::Rect(cv::Point2f(centre - reach), cv::Point2f(centre + reach)) &
+                        cv::Rect({}, values.size());
+  if (area.area() > kMaxPixels) return;
+  const size_t bytes = area.width * values.elemSize();
+  for (int y = area.y; y < area.br().y; ++y) {
+    const uint8_t* row = values.ptr(y, area.x);
+    for (size_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(row + at);
+    __builtin_prefetch(row + bytes);
+  }
+}
+
+}  // namespace
 
 const std::vector<cv::Vec2f>& UnitDisc() {
   static const std::vector<cv::Vec2f> kDisc = [] {
@@ -45,6 +63,7 @@ DepthPatch::DepthPatch(const Box& box, cv::Size picture, const Camera& camera,
   radius_ = static_cast<float>(std::max(cv::norm(across), cv::norm(along)));
   pixel_side_ = radius_ / std::max(half_sides_[0], half_sides_[1]);
 
+  Prefetch(values_, centre_, 1.2F * half_sides_);
   const auto sample = [&](const cv::Vec2f& in_box, std::vector<DepthPoint>& points) {
     const cv::Vec2f place = place_from_box * in_box;
     if (const float value = At(place); value > 0) points.push_back({place, value});
@@ -56,23 +75,6 @@ DepthPatch::DepthPatch(const Box& box, cv::Size picture, const Camera& camera,
   around_.reserve(21);
   for (const cv::Vec2f& point : std::span(UnitDisc()).last(21))
     sample(point * (margin / std::max(std::abs(point[0]), std::abs(point[1]))), around_);
-}
-
-bool DepthPatch::IsInPicture(const cv::Vec2f& place) const {
-  return cv::Rect2f({}, values_.size()).contains(cv::Point2f(PixelOf(place)));
-}
-
-float DepthPatch::At(const cv::Vec2f& place) const {
-  if (!IsInPicture(place)) return 0;
-  const cv::Vec2f pixel = PixelOf(place);
-  const cv::Point at(static_cast<int>(pixel[0]), static_cast<int>(pixel[1]));
-  const float value = values_.depth() == CV_16U ? static_cast<float>(values_.at<uint16_t>(at))
-                                                : values_.at<float>(at);
-  if (!(value > 0 && std::isfinite(value))) return 0;
-  // From the real camera's z to this view's.
-  return unit_ * value /
-         (camera_from_view_(2, 0) * place[0] + camera_from_view_(2, 1) * place[1] +
-          camera_from_view_(2, 2));
 }
 
 float DepthPatch::Reach(const cv::Vec2f& direction) const {

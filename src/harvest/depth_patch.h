@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "harvest/locate.h"
@@ -58,6 +59,36 @@ class DepthPatch {
   std::vector<DepthPoint> inside_;
   std::vector<DepthPoint> around_;
 };
+
+inline bool DepthPatch::IsInPicture(const cv::Vec2f& place) const {
+  return cv::Rect2f({}, values_.size()).contains(cv::Point2f(PixelOf(place)));
+}
+
+inline float DepthPatch::At(const cv::Vec2f& place) const {
+  if (!IsInPicture(place)) return 0;
+  const cv::Vec2f pixel = PixelOf(place);
+  const cv::Point at(static_cast<int>(pixel[0]), static_cast<int>(pixel[1]));
+  const float value = values_.depth() == CV_16U ? static_cast<float>(values_.at<uint16_t>(at))
+                                                : values_.at<float>(at);
+  if (!(value > 0 && std::isfinite(value))) return 0;
+  // From the real camera's z to this view's.
+  return unit_ * value /
+         (camera_from_view_(2, 0) * place[0] + camera_from_view_(2, 1) * place[1] +
+          camera_from_view_(2, 2));
+}
+
+// Adds slope · x = value to the normal equations of a least-squares fit.
+inline void AddEquation(const cv::Vec3f& slope, float value, float weight, cv::Matx33f& normal,
+                        cv::Vec3f& pull) {
+#pragma GCC unroll 3
+  for (int row = 0; row < 3; ++row) {
+    const float weighted = weight * slope[row];
+    normal(row, 0) += weighted * slope[0];
+    normal(row, 1) += weighted * slope[1];
+    normal(row, 2) += weighted * slope[2];
+    pull[row] += weighted * value;
+  }
+}
 
 // kPoints points, spread evenly over the unit disc like the seeds of a sunflower.
 const std::vector<cv::Vec2f>& UnitDisc();

@@ -15,15 +15,31 @@ constexpr int kMinSurfacePoints = 8;
 constexpr float kMinDiameter = 0.005F;  // a currant
 constexpr float kMaxDiameter = 0.4F;    // a melon
 
+// By counting, which for so few values beats a sort that mispredicts every other comparison.
+std::vector<float> Sorted(const std::vector<float>& values) {
+  std::vector<float> sorted(values.size());
+  for (const float value : values) {
+    int below = 0;
+    for (const float other : values) below += other < value ? 1 : 0;
+    sorted[below] = value;
+  }
+  // All are positive, so a gap is the place of a value that came twice.
+  for (size_t index = 1; index < sorted.size(); ++index)
+    sorted[index] = std::max(sorted[index], sorted[index - 1]);
+  return sorted;
+}
+
+std::vector<float> SortedDepths(const std::vector<DepthPoint>& points) {
+  std::vector<float> depths(points.size());
+  std::ranges::transform(points, depths.begin(), &DepthPoint::depth);
+  return Sorted(depths);
+}
+
 // The depths that a fruit's surface lies between. A leaf in front may fill more of the box than the
 // fruit does, but it also goes on beyond the box, and the fruit does not.
 Layer FindLayer(const DepthPatch& patch) {
-  std::vector<float> inside;
-  std::vector<float> around;
-  for (const DepthPoint& point : patch.Inside()) inside.push_back(point.depth);
-  for (const DepthPoint& point : patch.Around()) around.push_back(point.depth);
-  std::ranges::sort(inside);
-  std::ranges::sort(around);
+  const std::vector<float> inside = SortedDepths(patch.Inside());
+  const std::vector<float> around = SortedDepths(patch.Around());
   const float penalty =
       1.2F * static_cast<float>(inside.size()) / static_cast<float>(around.size() + 4);
   // Most of a ball's disc lies within 0.6 radii of its front.
@@ -58,8 +74,7 @@ bool CarriesOn(const DepthPatch& patch, const Layer& layer) {
   cv::Vec3f pull;
   for (const DepthPoint& point : patch.Inside()) {
     if (!layer.Holds(point.depth)) continue;
-    normal += terms(point) * terms(point).t();
-    pull += terms(point) / point.depth;  // which is linear over a plane
+    AddEquation(terms(point), 1 / point.depth, 1, normal, pull);  // which is linear over a plane
   }
   const cv::Vec3f plane = normal.inv() * pull;
   const auto is_on_it = [&](const DepthPoint& point) {
@@ -69,9 +84,8 @@ bool CarriesOn(const DepthPatch& patch, const Layer& layer) {
 }
 
 // How far off the centre of a ball is, if it shows as `disc` and has `point` on its surface.
-float DistanceToCentre(const DepthPoint& point, const Disc& disc) {
+float DistanceToCentre(const DepthPoint& point, const Disc& disc, const cv::Vec3f& axis) {
   const cv::Vec3f ray(point.place[0], point.place[1], 1);
-  const cv::Vec3f axis = cv::normalize(cv::Vec3f(disc.centre[0], disc.centre[1], 1));
   const float along = ray.dot(axis);
   const float squared_cosine = 1 / (1 + disc.radius * disc.radius);
   const cv::Vec3f across = ray - along * axis;
@@ -92,16 +106,19 @@ Location LocateOne(const DepthPatch& patch) {
   const Outline outline = FitOutline(patch, layer);
   const Disc& disc = outline.disc;
 
+  const cv::Vec3f axis = cv::normalize(cv::Vec3f(disc.centre[0], disc.centre[1], 1));
   std::vector<float> distances;
+  distances.reserve(DepthPatch::kPoints);
   int behind = 0;
   for (const DepthPoint& point : patch.Inside()) {
-    if (cv::norm(point.place - disc.centre) > 0.85F * disc.radius) continue;
-    if (layer.Holds(point.depth)) distances.push_back(DistanceToCentre(point, disc));
+    const cv::Vec2f offset = (point.place - disc.centre) / (0.85F * disc.radius);
+    if (offset.dot(offset) > 1) continue;
+    if (layer.Holds(point.depth)) distances.push_back(DistanceToCentre(point, disc, axis));
     behind += point.depth > layer.far ? 1 : 0;
   }
   // Seeing through a ball means that it is none.
   if (std::ssize(distances) < std::max(kMinSurfacePoints, 2 * behind)) return Unexplained(patch);
-  const float middle = Median(distances);
+  const float middle = Sorted(distances)[distances.size() / 2];
   const float tolerance = middle * (2.5F * kDepthNoise + 0.1F * disc.radius);
   float sum = 0;
   int fitting = 0;

@@ -14,12 +14,14 @@ std::optional<cv::Vec2f> FindRim(const DepthPatch& patch, const Layer& layer,
   const float step = std::max(patch.PixelSide(), patch.Radius() / 8);
   const float start =
       std::min(patch.Reach(direction), 1.3F * patch.Radius()) * 1.1F + 2 * patch.PixelSide();
-  float outside = 0;  // the latest point that had depth, if that was behind the layer
+  float outside = 0;  // the latest point behind the layer
   float inside = start;
   for (; inside > 0; inside -= step) {
     const float depth = patch.At(direction * inside);
     if (layer.Holds(depth)) break;
-    if (depth > 0) outside = depth > layer.far ? inside : 0;
+    if (depth == 0) continue;
+    if (depth < layer.near) return {};  // the rim is most likely behind this too
+    outside = inside;
   }
   if (inside <= 0 || outside == 0) return {};
   while (outside - inside > 0.6F * patch.PixelSide()) {
@@ -50,18 +52,18 @@ Outline FitOutline(const DepthPatch& patch, const Layer& layer) {
       cv::Matx33f::diag({1 / 0.09F, 1 / 0.09F, 1 / 0.02F}) * (noise * noise);
   cv::Vec3f disc = box;
   float support = 0;
-  for (const float tolerance : {1.F, 0.3F, 3 * noise, 2 * noise}) {
+  for (const float tolerance : {0.6F, 4 * noise, 2 * noise}) {
     cv::Matx33f normal = box_precision;
     cv::Vec3f pull = box_precision * (box - disc);
     support = 0;
     for (const cv::Vec2f& point : rim) {
-      const cv::Vec2f offset(point[0] - disc[0], point[1] - disc[1]);
-      const float length = std::sqrt(offset.dot(offset)) + 1e-6F;
+      const float x = point[0] - disc[0];
+      const float y = point[1] - disc[1];
+      const float length = std::sqrt(x * x + y * y) + 1e-6F;
       const float miss = length - disc[2];
-      const float weight = 1 / (1 + miss * miss / (tolerance * tolerance));
-      const cv::Vec3f slope(offset[0] / length, offset[1] / length, 1);
-      normal += weight * slope * slope.t();
-      pull += weight * miss * slope;
+      const float weight = tolerance * tolerance / (tolerance * tolerance + miss * miss);
+      const cv::Vec3f slope(x / length, y / length, 1);
+      AddEquation(slope, miss, weight, normal, pull);
       support += weight;
     }
     disc += normal.inv() * pull;

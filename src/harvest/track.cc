@@ -52,11 +52,13 @@ float Forecast::Evidence(const Spot& spot, float density) const {
   if (!(distance < kFarOff)) return -1;
   // However unsure its gain, no fruit stays behind while the scene moves on.
   if (step.dot(step) > Square(10 * kJitter) && miss.dot(step) < -0.6F * step.dot(step)) return -1;
-  const float growth = std::log(spot.side / side);
+  const float growth = 2 * (spot.side - side) / (spot.side + side);  // nearly its logarithm
   const float allowed = (spot.is_cut ? 2.F : 1.F) * kSideDeviation + kJitter / side;
   // Heavy tails, since a leaf can take half of a box from one frame to the next.
-  return -4 * std::log1p((distance + Square(growth / allowed)) / 6) -
-         std::log(2 * std::numbers::pi_v<float> * std::sqrt(determinant) * density);
+  const float misfit = Square(Square(1 + (distance + Square(growth / allowed)) / 6));
+  const float odds_against =
+      misfit * 2 * std::numbers::pi_v<float> * std::sqrt(determinant) * density;
+  return odds_against < 1 ? -std::log(odds_against) : -1;
 }
 
 float Forecast::Reach() const {

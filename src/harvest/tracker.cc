@@ -14,6 +14,9 @@ namespace {
 // In frames. A spot that has not returned by then was a false alarm.
 constexpr int kMaxUncountedGap = 6;
 constexpr int kFreshFrames = 3;  // tracks seen since then tell the camera's motion
+// Variances, in pixels, of a shift that a search has found, and of one that is free to move.
+constexpr float kRoughShift = 25;
+constexpr float kUnknownShift = 400;
 // Fruit out of sight are remembered, in case the camera turns back, up to these limits.
 constexpr size_t kMaxRemembered = 3000;
 constexpr float kMaxFramesAway = 6;  // in long sides of the frame
@@ -82,7 +85,7 @@ class Tracker::State {
                              std::optional<cv::Vec2f> picture_shift) {
     std::vector<cv::Vec2f> guesses{velocity_, {}};
     if (picture_shift) guesses.insert(guesses.begin(), *picture_shift * picture_ratio_);
-    MotionFit fit{{SearchShift(Witnesses(associator), spots, associator, guesses)}, 25};
+    MotionFit fit{{SearchShift(Witnesses(associator), spots, associator, guesses)}, kRoughShift};
 
     std::vector<Entry*> near;
     std::vector<const Track*> tracks;
@@ -103,9 +106,9 @@ class Tracker::State {
       for (const Track* track : tracks) forecasts.push_back(track->After(fit.motion, fit.doubt));
       return associator.Links(forecasts, bonus);
     };
-    for (int round = 0; round < 2; ++round)
-      fit = FitMotion(tracks, spots, link(), {fit.motion, 400});
+    fit = FitMotion(tracks, spots, link(), {fit.motion, kUnknownShift});
     const std::vector<Link> links = link();
+    fit = FitMotion(tracks, spots, links, {fit.motion, kUnknownShift});
     // With no fruit to go by, all tracks go astray together, and the next search brings them back.
     if (links.empty()) fit = {{guesses[0]}, 0};
 
