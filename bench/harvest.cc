@@ -116,9 +116,10 @@ void MeasureSpeed() {
     OrderPicks(fruits, Locate(fruits, kWide.size, CameraOf(kWide), {depths[frame % kViews]}), {});
     times.push_back(stopwatch.Milliseconds());
     if (frame != 1000 && frame % 25'000 != 0) continue;
-    fmt::print("{:6} frames of {} fruit: median {:.2f} ms, 99% within {:.2f}; heap {:.1f} MiB\n",
-               frame, fruit_count / frame, Median(times), Quantile(times, 0.99),
-               static_cast<double>(mallinfo2().uordblks) / kMebibyte);
+    // Before the medians, which copy the times.
+    const double heap = static_cast<double>(mallinfo2().uordblks) / kMebibyte;
+    fmt::print("{:6} frames of {} fruit: median {:.2f} ms, 99% within {:.2f}; heap {:.2f} MiB\n",
+               frame, fruit_count / frame, Median(times), Quantile(times, 0.99), heap);
     std::fflush(stdout);
   }
 }
