@@ -27,6 +27,25 @@ struct BenchArguments {
   bool json = false;
 };
 
+// Times a detector's first pass, which is over the whole picture.
+class FirstPassTimer : public Runner {
+ public:
+  explicit FirstPassTimer(Runner& runner) : runner_(runner) {}
+
+  std::span<const FeatureMap> Run(const Image& input) override {
+    const Stopwatch stopwatch;
+    const std::span<const FeatureMap> outputs = runner_.Run(input);
+    milliseconds_ = milliseconds_.value_or(stopwatch.Milliseconds());
+    return outputs;
+  }
+
+  double Milliseconds() const { return milliseconds_.value(); }
+
+ private:
+  Runner& runner_;
+  std::optional<double> milliseconds_;
+};
+
 // A float model is quantised on the spot, which is good for timing only.
 Model LoadAsAsked(const BenchArguments& arguments) {
   Model model = arguments.model.Load();
@@ -99,13 +118,11 @@ int RunBench(const BenchArguments& arguments) {
   std::vector<double> network_times;
   std::vector<double> total_times;
   for (int run = -kWarmupRuns; run < arguments.runs; ++run) {
-    const Stopwatch network;
-    runner->Run(input);
-    const double network_ms = network.Milliseconds();
+    FirstPassTimer timer(*runner);
     const Stopwatch total;
-    detector.Detect(photo, *runner);
+    detector.Detect(photo, timer);
     if (run < 0) continue;
-    network_times.push_back(network_ms);
+    network_times.push_back(timer.Milliseconds());
     total_times.push_back(total.Milliseconds());
   }
 
