@@ -25,11 +25,12 @@ def test_other_commands_take_it_by_name(data):
 
 
 def test_it_finds_nothing_in_plain_colour_or_noise():
-    Image.new("RGB", (640, 480), "red").save("plain.png")
+    for colour in ("red", "orange", "green", "white", "black"):
+        Image.new("RGB", (640, 480), colour).save(f"{colour}.png")
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).save(
         "noise.png"
     )
-    assert [record["fruits"] for record in pomona_json("detect", ".")] == [[], []]
+    assert [record["fruits"] for record in pomona_json("detect", ".")] == 6 * [[]]
 
 
 def test_it_finds_a_fruit_that_fills_half_the_frame():

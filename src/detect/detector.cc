@@ -21,6 +21,7 @@ std::vector<Fruit> InPhoto(std::vector<Fruit> fruits, const Letterbox& letterbox
 
 // In input pixels. The network pomona sees too little around each cell to be sure of larger fruit.
 constexpr int kLargeFruit = 160;
+constexpr float kMaxShareOfPhoto = 0.8F;
 
 // So it looks again at a small copy, for a sixteenth of the work. `find` gives boxes in its
 // argument.
@@ -34,7 +35,9 @@ void AddLargeFruit(const Letterbox& letterbox, int multiple, const Finder& find,
   for (Fruit fruit : find(small.input)) {
     if (std::max(fruit.box.Width(), fruit.box.Height()) * kLevelRatio < kLargeFruit) continue;
     fruit.box = small.PhotoFromInput(fruit.box);
-    fruits.push_back(fruit);
+    // This small, any plain picture is a blob. A fruit leaves room for its outline to show.
+    if (fruit.box.Area() < kMaxShareOfPhoto * cv::Size2f(small.photo_size).area())
+      fruits.push_back(fruit);
   }
 }
 
