@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "core/arithmetic.h"
 #include "dataset/orchard.h"
+#include "detect/first_pass.h"
 #include "engine/ceiling.h"
 #include "engine/engine.h"
 #include "model/model_file.h"
@@ -25,25 +26,6 @@ struct BenchArguments {
   DeviceChoice device;
   bool steps = false;
   bool json = false;
-};
-
-// Times a detector's first pass, which is over the whole picture.
-class FirstPassTimer : public Runner {
- public:
-  explicit FirstPassTimer(Runner& runner) : runner_(runner) {}
-
-  std::span<const FeatureMap> Run(const Image& input) override {
-    const Stopwatch stopwatch;
-    const std::span<const FeatureMap> outputs = runner_.Run(input);
-    milliseconds_ = milliseconds_.value_or(stopwatch.Milliseconds());
-    return outputs;
-  }
-
-  double Milliseconds() const { return milliseconds_.value(); }
-
- private:
-  Runner& runner_;
-  std::optional<double> milliseconds_;
 };
 
 // A float model is quantised on the spot, which is good for timing only.
@@ -118,12 +100,13 @@ int RunBench(const BenchArguments& arguments) {
   std::vector<double> network_times;
   std::vector<double> total_times;
   for (int run = -kWarmupRuns; run < arguments.runs; ++run) {
-    FirstPassTimer timer(*runner);
+    FirstPassWatcher timer(*runner,
+                           [&](std::span<const FeatureMap> /*outputs*/, double milliseconds) {
+                             if (run >= 0) network_times.push_back(milliseconds);
+                           });
     const Stopwatch total;
     detector.Detect(photo, timer);
-    if (run < 0) continue;
-    network_times.push_back(timer.Milliseconds());
-    total_times.push_back(total.Milliseconds());
+    if (run >= 0) total_times.push_back(total.Milliseconds());
   }
 
   const double network_ms = Median(network_times);

@@ -83,23 +83,23 @@ int RunCount(const CountArguments& arguments) {
   int64_t frames = 0;
   int64_t dropped = 0;
   int status = kSuccess;
+  const auto track = [&](Frame& frame, bool draws) {
+    if (frame.pixels.empty()) return;
+    const TrackedFrame tracked =
+        tracker.Update(supply.fruits_in(frame), frame.pixels.size(), frame.pixels);
+    ++frames;
+    dropped += frame.dropped;
+    if (tracks) tracks->Add(frame.index, tracked.settled);
+    for (const auto& [update, id, fruit] : tracked.fruits) {
+      if (draws && id > 0)
+        DrawBox(frame.pixels, {fruit.box, fruit.class_id}, std::to_string(id), supply.class_names,
+                text);
+    }
+  };
   try {
-    const Ending ending =
-        arguments.playback.Play(arguments.source, arguments.video ? folder / "tracks.mp4" : "",
-                                [&](Frame& frame, bool draws) {
-                                  if (frame.pixels.empty()) return;
-                                  const TrackedFrame tracked = tracker.Update(
-                                      supply.fruits_in(frame), frame.pixels.size(), frame.pixels);
-                                  ++frames;
-                                  dropped += frame.dropped;
-                                  if (tracks) tracks->Add(frame.index, tracked.settled);
-                                  for (const auto& [update, id, fruit] : tracked.fruits) {
-                                    if (draws && id > 0)
-                                      DrawBox(frame.pixels, {fruit.box, fruit.class_id},
-                                              std::to_string(id), supply.class_names, text);
-                                  }
-                                });
-    if (ending == Ending::kCutShort) status = kFailure;
+    const fs::path video = arguments.video ? folder / "tracks.mp4" : "";
+    if (arguments.playback.Play(arguments.source, video, track) == Ending::kCutShort)
+      status = kFailure;
   } catch (const Error& error) {
     if (frames == 0) throw;
     PrintError(error.what());

@@ -3,38 +3,12 @@
 #include <ATen/Parallel.h>
 
 #include "detect/batch.h"
+#include "detect/first_pass.h"
 #include "evaluate/evaluator.h"
 #include "train/torch/loss.h"
 #include "train/torch/tensors.h"
 
 namespace pomona {
-namespace {
-
-// Takes the losses of a detector's first pass, which is over the whole photo.
-class LossMeter : public Runner {
- public:
-  LossMeter(Runner& runner, Targets targets, const Checkpoint& state)
-      : runner_(runner), targets_(std::move(targets)), state_(state) {}
-
-  std::span<const FeatureMap> Run(const Image& input) override {
-    const std::span<const FeatureMap> maps = runner_.Run(input);
-    if (losses_) return maps;
-    std::vector<at::Tensor> outputs;
-    for (const FeatureMap& map : maps) outputs.push_back(ViewOf(map));
-    losses_ = ToLosses(ComputeLoss(outputs, targets_, state_.model.graph.head, state_.options));
-    return maps;
-  }
-
-  Losses Result() const { return losses_.value(); }
-
- private:
-  Runner& runner_;
-  Targets targets_;
-  const Checkpoint& state_;
-  std::optional<Losses> losses_;
-};
-
-}  // namespace
 
 void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backend,
                    EpochRecord& record) {
@@ -46,21 +20,27 @@ void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backen
 
   at::set_num_threads(1);  // each core has a photo of its own
   // All the cores, since the other ranks are waiting.
-  RunBatch(detector, photos.Count(), run.state.options.threads,
-           [&](int index, Runner& runner) -> Report {
-             const Image photo = photos.Photo(index);
-             const Letterbox letterbox = detector.Prepare(photo);
-             std::vector<Label> labels = photos.Labels(index);
-             for (Label& label : labels) label.box = letterbox.InputFromPhoto(label.box);
-             LossMeter meter(runner,
-                             MakeTargets({&labels, 1}, model.graph.head, letterbox.input.size()),
-                             run.state);
-             const std::vector<Fruit> fruits = detector.Detect(photo, meter);
-             return [&, index, fruits, losses = meter.Result()] {
-               record.val.Add(losses, 1.0 / photos.Count());
-               scenes.push_back({fruits, photos.Labels(index)});
-             };
-           });
+  RunBatch(
+      detector, photos.Count(), run.state.options.threads,
+      [&](int index, Runner& runner) -> Report {
+        const Image photo = photos.Photo(index);
+        const Letterbox letterbox = detector.Prepare(photo);
+        std::vector<Label> labels = photos.Labels(index);
+        for (Label& label : labels) label.box = letterbox.InputFromPhoto(label.box);
+        const Targets targets = MakeTargets({&labels, 1}, model.graph.head, letterbox.input.size());
+        Losses losses;
+        FirstPassWatcher meter(
+            runner, [&](std::span<const FeatureMap> maps, double /*milliseconds*/) {
+              std::vector<at::Tensor> outputs;
+              for (const FeatureMap& map : maps) outputs.push_back(ViewOf(map));
+              losses = ToLosses(ComputeLoss(outputs, targets, model.graph.head, run.state.options));
+            });
+        const std::vector<Fruit> fruits = detector.Detect(photo, meter);
+        return [&, index, fruits, losses] {
+          record.val.Add(losses, 1.0 / photos.Count());
+          scenes.push_back({fruits, photos.Labels(index)});
+        };
+      });
   at::set_num_threads(run.threads);
 
   const Evaluator evaluator(scenes, model.ClassCount());
