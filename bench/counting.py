@@ -87,11 +87,10 @@ def detected(args: argparse.Namespace, folder: Path, *options: str) -> Rows:
     )
 
 
-def track_with_pomona(args: argparse.Namespace, folder: Path, boxes: Rows) -> Rows:
+def track_with_pomona(args: argparse.Namespace, folder: Path, *options: object) -> Rows:
     with tempfile.TemporaryDirectory() as out:
-        np.savetxt(folder / "boxes.txt", boxes, fmt="%.3f", delimiter=",")
-        command = [args.pomona, "count", folder / "frames", "--detections", folder / "boxes.txt"]
-        subprocess.run([*command, "--out", out], check=True, capture_output=True)
+        command = [args.pomona, "count", folder / "frames", *options, "--out", out]
+        subprocess.run(command, check=True, capture_output=True)
         return read_rows(Path(out, "tracks.txt"))
 
 
@@ -160,15 +159,15 @@ def main() -> None:
                     [args.pomona.with_name("harvest_bench"), *map(str, words)], check=True
                 )
             truth = read_rows(folder / "truth.txt")
-            sources = {"true": disturbed(truth, args.seed)}
+            boxes = disturbed(truth, args.seed)
+            np.savetxt(folder / "boxes.txt", boxes, fmt="%.3f", delimiter=",")
+            sources = {"true": (["--detections", folder / "boxes.txt"], [boxes])}
             if args.model:
-                sources["model"] = detected(args, folder)
-            for source, boxes in sources.items():
-                cells = [judge(truth, track_with_pomona(args, folder, boxes), is_peer=False)]
-                # The peers also use weak detections, so they get the better of both lists.
-                lists = [boxes]
-                if source == "model" and args.peers:
-                    lists.append(detected(args, folder, "--conf", "0.1"))
+                # The peers get the better of the model's own threshold, and the one `count` uses.
+                lists = [detected(args, folder), detected(args, folder, "--conf", "0.1")]
+                sources["model"] = (["--model", args.model], lists)
+            for source, (options, lists) in sources.items():
+                cells = [judge(truth, track_with_pomona(args, folder, *options), is_peer=False)]
                 for peer in args.peers:
                     verdicts = [
                         judge(truth, track_with_peer(peer, folder, rows), True) for rows in lists

@@ -26,19 +26,23 @@ struct CountArguments {
 
 struct FruitSupply {
   std::vector<std::string> class_names;
+  float confidence;
   std::function<std::vector<Fruit>(const Frame&)> fruits_in;
 };
 
 FruitSupply FromModel(const CountArguments& arguments) {
   const Model model = LoadModel(arguments.detector.model);
-  const auto detector = std::make_shared<Detector>(model, arguments.detector.OptionsFor(model));
+  DetectOptions options = arguments.detector.OptionsFor(model);
+  const float confidence = options.confidence.value_or(model.confidence);
+  options.confidence = Tracker::WeakestScore(confidence);
+  const auto detector = std::make_shared<Detector>(model, options);
   const std::shared_ptr<Runner> runner = detector->MakeRunner(arguments.threads);
-  return {model.class_names, [detector, runner](const Frame& frame) {
+  return {model.class_names, confidence, [detector, runner](const Frame& frame) {
             return detector->Detect(frame.pixels, *runner);
           }};
 }
 
-FruitSupply FromFile(const fs::path& file) {
+FruitSupply FromFile(const fs::path& file, float confidence) {
   auto frames = ReadMotDetections(file);
   std::vector<std::string> names{"1"};
   for (const auto& [frame, fruits] : frames) {
@@ -48,7 +52,7 @@ FruitSupply FromFile(const fs::path& file) {
       while (std::ssize(names) <= fruit.class_id) names.push_back(std::to_string(names.size() + 1));
     }
   }
-  return {names, [frames = std::move(frames)](const Frame& frame) mutable {
+  return {names, confidence, [frames = std::move(frames)](const Frame& frame) mutable {
             return std::move(frames[frame.index]);
           }};
 }
@@ -71,14 +75,16 @@ void PrintCounts(const std::map<int, int64_t>& counts, const std::vector<std::st
 
 int RunCount(const CountArguments& arguments) {
   const FruitSupply supply =
-      arguments.detections.empty() ? FromModel(arguments) : FromFile(arguments.detections);
+      arguments.detections.empty()
+          ? FromModel(arguments)
+          : FromFile(arguments.detections, arguments.detector.options.confidence.value_or(0));
   fs::path folder;
   std::optional<MotWriter> tracks;
   if (!arguments.json || !arguments.out.empty() || arguments.video) {
     folder = CreateRunFolder(arguments.out, "count");
     tracks.emplace(folder / "tracks.txt");
   }
-  Tracker tracker;
+  Tracker tracker(supply.confidence);
   TextRenderer text;
   int64_t frames = 0;
   int64_t dropped = 0;
@@ -125,7 +131,7 @@ Action DefineCount(CLI::App& command) {
   arguments->detector.AddTo(command);
   command
       .add_option("--detections", arguments->detections, "Boxes in MOT format, in place of a model")
-      ->excludes("--model", "--conf");
+      ->excludes("--model");
   AddOutOption(command, arguments->out, "the tracks");
   command.add_flag("--video", arguments->video, "Also write a video with each fruit's number");
   arguments->playback.AddTo(command);

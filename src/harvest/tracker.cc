@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "harvest/camera_motion.h"
 #include "harvest/gain_prior.h"
+#include "harvest/look.h"
 #include "harvest/sightings.h"
 
 namespace pomona {
@@ -20,18 +21,20 @@ constexpr float kUnknownShift = 400;
 // Fruit out of sight are remembered, in case the camera turns back, up to these limits.
 constexpr size_t kMaxRemembered = 3000;
 constexpr float kMaxFramesAway = 6;  // in long sides of the frame
-static_assert(3 * (kMaxUncountedGap + 1) < Tracker::kMaxDelay);
 
 struct Entry {
   Track track;
   int64_t id = 0;
   Sightings seen;
+  std::optional<Look> look;
 };
 
 }  // namespace
 
 class Tracker::State {
  public:
+  explicit State(float confidence) : confidence_(confidence) {}
+
   TrackedFrame Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels) {
     // Boxes are scaled to the first frame's width, so that a stream may return at another size.
     if (frame_.empty()) frame_ = frame;
@@ -51,10 +54,12 @@ class Tracker::State {
       Entry* owner = owners[index];
       if (owner == nullptr) owner = &born.emplace_back(Entry{gains_.Start(spots[index])});
       const Fruit& fruit = fruits[index];
-      owner->seen.Add(now_, fruit);
+      owner->seen.Add(now_, fruit, owner->track.Place() / scale, confidence_);
+      if (!pixels.empty()) owner->look.emplace(pixels, fruit.box);
       if (owner->id > 0 || owner->seen.AreEnough()) Settle(*owner, result.settled);
       result.fruits.push_back({now_, owner->id, {fruit.box, fruit.score, owner->seen.Class()}});
     }
+    if (!pixels.empty()) LookForMissed(pixels, scale);
     CountGlimpses(associator, result.settled);
     std::ranges::move(born, std::back_inserter(entries_));
     Forget();
@@ -151,6 +156,16 @@ class Tracker::State {
     if (ratio > 0.1F && ratio < 10) picture_ratio_ = std::lerp(picture_ratio_, ratio, 0.3F);
   }
 
+  void LookForMissed(const Image& pixels, float scale) {
+    const cv::Size2f size = pixels.size();
+    for (auto& [track, id, seen, look] : entries_) {
+      if (!look || seen.LastFrame() == now_ || !seen.WouldFill(now_)) continue;
+      const cv::Vec2f centre = track.Place() / scale + cv::Vec2f(size.width, size.height) / 2;
+      const float side = track.Side() / scale;
+      seen.Miss(look->ShowsIn(pixels, Box::FromCentre(centre[0], centre[1], side, side)));
+    }
+  }
+
   void Settle(Entry& entry, std::vector<Sighting>& settled) {
     if (entry.id == 0) entry.id = ++last_id_;
     entry.seen.Settle(entry.id, settled);
@@ -194,6 +209,7 @@ class Tracker::State {
     });
   }
 
+  float confidence_;
   std::vector<Entry> entries_;
   std::map<int, int64_t> forgotten_;  // counts, by class
   GainPrior gains_;
@@ -206,7 +222,7 @@ class Tracker::State {
   int64_t last_id_ = 0;
 };
 
-Tracker::Tracker() : state_(std::make_unique<State>()) {}
+Tracker::Tracker(float confidence) : state_(std::make_unique<State>(confidence)) {}
 Tracker::~Tracker() = default;
 
 TrackedFrame Tracker::Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels) {
@@ -214,6 +230,10 @@ TrackedFrame Tracker::Update(std::span<const Fruit> fruits, cv::Size frame, cons
     throw Error("a frame of {}x{} pixels cannot be tracked", frame.width, frame.height);
   for (const Fruit& fruit : fruits) {
     if (!std::isfinite(fruit.box.Area() + fruit.score)) throw Error("a box to track is not finite");
+  }
+  if (!pixels.empty() && pixels.size() != frame) {
+    throw Error("the pixels are {}x{}, and the frame {}x{}", pixels.cols, pixels.rows, frame.width,
+                frame.height);
   }
   return state_->Update(fruits, frame, pixels);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -33,8 +34,12 @@ class Tracker {
   // `settled` is never older than this many frames.
   static constexpr int kMaxDelay = 32;
 
-  Tracker();
+  // It judges a fruit by its scores over the whole track, against the model's `confidence`. So give
+  // it weaker detections too, down to WeakestScore. With 0, any score is enough.
+  explicit Tracker(float confidence = 0);
   ~Tracker();
+
+  static float WeakestScore(float confidence) { return std::min(confidence, 0.1F); }
 
   // `pixels` may be empty. With them, the tracker also follows the camera past few fruit or none.
   TrackedFrame Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels = {});

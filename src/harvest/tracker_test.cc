@@ -124,5 +124,33 @@ TEST(Tracker, IgnoresAFlickerAndRecordsAShortGap) {
   EXPECT_THAT(frames.at(11), testing::ElementsAre(Fruit{{100, 100, 140, 140}, 0, 1}));
 }
 
+TEST(Tracker, FillsAGapOnlyWhereThePixelsShowTheFruit) {
+  const std::vector<Fruit> both{{{100, 100, 140, 140}, 0.9F, 0}, {{300, 100, 340, 140}, 0.9F, 0}};
+  Image pixels(kFrame, {40, 110, 35});
+  const cv::Rect second(300, 100, 40, 40);
+  pixels(cv::Rect(100, 100, 40, 40)) = pixels(second) = cv::Vec3b(220, 60, 20);
+  Image hidden = pixels.clone();
+  hidden(second) = cv::Vec3b(40, 110, 35);
+  Tracker tracker;
+  for (int frame = 0; frame < 3; ++frame) tracker.Update(both, kFrame, pixels);
+  tracker.Update({}, kFrame, hidden);
+  std::vector<Sighting> filled = tracker.Update(both, kFrame, pixels).settled;
+  std::erase_if(filled, [](const Sighting& sighting) { return sighting.frame != 3; });
+  ASSERT_EQ(filled.size(), 1);
+  EXPECT_NEAR(filled[0].fruit.box.x1, 100, 1);
+}
+
+TEST(Tracker, JudgesAFruitByAllItsScores) {
+  const TempFolder folder;
+  MotWriter writer(folder / "tracks.txt");
+  Tracker tracker(/*confidence=*/0.5F);
+  for (int frame = 0; frame < 100; ++frame) {
+    const std::vector<Fruit> fruits{{{100, 100, 140, 140}, frame % 5 == 0 ? 0.6F : 0.2F, 0},
+                                    {{300, 100, 340, 140}, frame < 80 ? 0.2F : 0.8F, 1}};
+    writer.Add(frame, tracker.Update(fruits, kFrame).settled);
+  }
+  EXPECT_EQ(tracker.Counts(), (std::map<int, int64_t>{{1, 1}}));
+}
+
 }  // namespace
 }  // namespace pomona
