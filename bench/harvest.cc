@@ -8,10 +8,11 @@
 
 #include "core/arithmetic.h"
 #include "core/stopwatch.h"
-#include "harvest/pick.h"
 #include "harvest/stereo.h"
-#include "harvest/tracker.h"
 #include "image/image_file.h"
+#include "pomona/opencv.h"
+#include "pomona/pick.h"
+#include "pomona/tracker.h"
 #include "testing/depth_scenes.h"
 
 namespace pomona {
@@ -24,7 +25,7 @@ struct Errors {
   std::vector<double> diameter;
 
   void Add(const std::optional<Ball>& ball, const SeenFruit& truth) {
-    centre.push_back(ball ? 1000 * cv::norm(ball->centre - truth.centre) : 1e9);
+    centre.push_back(ball ? 1000 * cv::norm(ToVec(ball->centre) - truth.centre) : 1e9);
     diameter.push_back(ball ? 1000 * std::abs(ball->diameter - truth.diameter) : 1e9);
   }
   void Print(std::string_view name) const {
@@ -46,9 +47,9 @@ std::optional<Ball> ReadAtCentre(const Box& box, const Camera& camera, const cv:
   const float z = depth(std::clamp(cvFloor(box.CentreY()), 0, depth.rows - 1),
                         std::clamp(cvFloor(box.CentreX()), 0, depth.cols - 1));
   if (z == 0) return {};
-  const cv::Vec3f ray = camera.Ray(box.CentreX(), box.CentreY());
+  const cv::Vec3f ray = RayAt(camera, box.CentreX(), box.CentreY());
   const auto diameter = static_cast<float>(std::max(box.Width(), box.Height()) * z / camera.fx);
-  return Ball{z * ray + cv::normalize(ray) * (add_radius ? diameter / 2 : 0), diameter};
+  return Ball{ToPoint(z * ray + cv::normalize(ray) * (add_radius ? diameter / 2 : 0)), diameter};
 }
 
 void MeasureLocating() {
@@ -112,7 +113,7 @@ void MeasureSpeed() {
     }
     fruit_count += std::ssize(fruits);
     const Stopwatch stopwatch;
-    tracker.Update(fruits, kWide.size, picture.image);
+    tracker.Update(fruits, View(picture.image));
     OrderPicks(fruits, Locate(fruits, kWide.size, CameraOf(kWide), {depths[frame % kViews]}), {});
     times.push_back(stopwatch.Milliseconds());
     if (frame != 1000 && frame % 25'000 != 0) continue;

@@ -1,48 +1,43 @@
 // robot_loop MODEL SOURCE DEPTH_FOLDER CAMERA.yaml ROBOT.yaml
 
-#include <fmt/format.h>
+#include <pomona/pomona.h>
 
-#include "detect/detector.h"
-#include "harvest/depth_file.h"
-#include "harvest/pick.h"
-#include "harvest/tracker.h"
-#include "interchange/load_model.h"
-#include "video/video.h"
+#include <iostream>
 
 int main(int argc, char** argv) try {
   using namespace pomona;
   const std::vector<std::string> words(argv, argv + argc);
-  const Model model = LoadModel(words.at(1));
+  const Detector detector(words.at(1));
   const Camera camera = ReadCamera(words.at(4), /*rectified=*/false);
-  const Robot robot = ReadRobot(words.at(5), model.class_names);
-  const Detector detector(model);
-  const auto runner = detector.MakeRunner(/*threads=*/2);
-  const auto source = OpenVideo(words.at(2));
-  Tracker tracker;
+  const Robot robot = ReadRobot(words.at(5), detector.ClassNames());
+  Video video(words.at(2));
+  Tracker tracker(detector.Confidence());
 
-  while (const std::optional<Frame> frame = source->Next()) {
-    if (frame->pixels.empty()) {
-      fmt::print("stop the arm: {}\n", frame->trouble);
+  while (const std::optional<VideoFrame> frame = video.Next()) {
+    if (frame->pixels.data == nullptr) {
+      std::cout << "stop the arm: " << frame->trouble << std::endl;
       continue;
     }
-    const cv::Size size = frame->pixels.size();
-    std::vector<Fruit> fruits = detector.Detect(frame->pixels, *runner);
-    // Ripeness is surer over a whole track than in one frame.
-    const TrackedFrame tracked = tracker.Update(fruits, size, frame->pixels);
-    for (size_t index = 0; index < fruits.size(); ++index)
-      fruits[index] = tracked.fruits[index].fruit;
+    // Whether it is a fruit, and a ripe one, is surer over a whole track than in one frame.
+    const std::vector<Fruit> candidates =
+        detector.Detect(frame->pixels, Tracker::WeakestScore(detector.Confidence()));
+    std::vector<Fruit> fruits;
+    std::vector<int64_t> ids;
+    for (const Sighting& seen : tracker.Update(candidates, frame->pixels).fruits) {
+      if (seen.id == 0 || seen.fruit.score < detector.Confidence()) continue;
+      fruits.push_back(seen.fruit);
+      ids.push_back(seen.id);
+    }
 
-    // On a robot, wrap the depth camera's own buffer in a cv::Mat here.
-    const DepthImage depth{ReadDepth(fmt::format("{}/{}.png", words.at(3), frame->index))};
-    for (const auto& [fruit, at] :
-         OrderPicks(fruits, Locate(fruits, size, camera, depth), robot).picks) {
-      const int64_t id = tracked.fruits[fruit].id;  // 0 until it has been seen again
-      if (id > 0)
-        fmt::print("frame {}: pick {} at {:.3f} {:.3f} {:.3f}\n", frame->index, id, at[0], at[1],
-                   at[2]);
+    // On a robot, this is a DepthView of the depth camera's own buffer.
+    const DepthView depth = LoadDepth(words.at(3) + "/" + std::to_string(frame->index) + ".png");
+    const std::vector<Location> places = Locate(fruits, frame->pixels, camera, depth);
+    for (const auto& [fruit, at] : OrderPicks(fruits, places, robot).picks) {
+      std::cout << "frame " << frame->index << ": pick " << ids[fruit] << " at " << at[0] << ' '
+                << at[1] << ' ' << at[2] << std::endl;
     }
   }
 } catch (const std::exception& error) {
-  std::puts(error.what());
+  std::cerr << error.what() << '\n';
   return 1;
 }

@@ -9,6 +9,8 @@
 #include "core/arithmetic.h"
 #include "dataset/label_formats.h"
 #include "dataset/orchard.h"
+#include "dataset/orchard_row.h"
+#include "decoys.h"
 #include "image/image_file.h"
 #include "image/letterbox.h"
 
@@ -20,11 +22,18 @@ constexpr size_t kLeastFromEachSet = 300;  // a smaller set is cropped again and
 constexpr int kValidationStep = 3;
 constexpr int kOrchards = 160;
 constexpr int kClutters = 160;
+constexpr int kRows = 100;
+constexpr int kFirstRowSeed = 1000;  // the benchmarks have lower ones
+constexpr int kDecoys = 400;
+constexpr int kSheetsOfEachSet = 80;
+constexpr float kLeastArea = 50;  // in pixels, of most fruit on a sheet
 
 class Writer {
  public:
   explicit Writer(fs::path folder) : folder_(std::move(folder)) {
-    WriteFile(folder_ / "data.yaml", "train: images/train\nval: images/val\nnames: [fruit]\n");
+    const std::string rest = "\nval: images/val\nnames: [fruit]\n";
+    WriteFile(folder_ / "plain.yaml", "train: images/train" + rest);
+    WriteFile(folder_ / "data.yaml", "train: [images/train, images/hard]" + rest);
   }
 
   void Add(std::string_view split, LabelledImage picture) {
@@ -112,49 +121,58 @@ void AddRealSet(const fs::path& data, Writer& writer, Random& random) {
     writer.Add("val", Read(val[index]));
 }
 
-// Shapes, strokes and letters at all sizes, in the place of everything that is not an orchard.
-Image Clutter(Random& random) {
-  const auto colour = [&, vividness = random.Uniform(0.15F, 1)] {
-    const cv::Vec3f any{random.Uniform(0, 255), random.Uniform(0, 255), random.Uniform(0, 255)};
-    return cv::Scalar(any * vividness + cv::Vec3f::all(random.Uniform(0, 255) * (1 - vividness)));
-  };
-  const auto point = [&](int reach) {
-    return cv::Point{random.Between(-reach, reach), random.Between(-reach, reach)};
-  };
-  const auto smooth_noise = [&](int cells, int low, int high) {
-    Image coarse(cells, cells);
-    for (cv::Vec3b& cell : coarse) cell = cv::Vec3b::all(random.Between(low, high));
-    cv::resize(coarse, coarse, {kSide, kSide}, 0, 0, cv::INTER_CUBIC);
-    return coarse;
-  };
-  Image picture(kSide, kSide);
-  picture.setTo(colour());
-  for (int count = random.Between(20, 400); count > 0; --count) {
-    const cv::Point at = point(kSide / 2) + cv::Point(kSide / 2, kSide / 2);
-    const int reach = RoundToInt(6 * std::exp(random.Uniform(0, 3.2F)));
-    const int kind = random.Between(0, 9);
-    if (kind < 4) {
-      std::vector<cv::Point> corners(random.Between(3, 9));
-      for (cv::Point& corner : corners) corner = at + point(reach);
-      if (kind < 3) cv::convexHull(std::vector(corners), corners);
-      cv::fillPoly(picture, corners, colour(), cv::LINE_AA);
-    } else if (kind < 6) {
-      cv::rectangle(picture, at, at + point(reach), colour(), cv::FILLED);
-    } else if (kind == 6) {
-      cv::circle(picture, at, reach / 2, colour(), random.Chance(0.5) ? cv::FILLED : 1 + reach / 12,
-                 cv::LINE_AA);
-    } else if (kind < 9) {
-      cv::line(picture, at, at + point(3 * reach), colour(), 1 + reach / 6, cv::LINE_AA);
-    } else {
-      cv::putText(picture, std::to_string(random.Between(0, 9999)), at, random.Between(0, 7),
-                  reach / 30.0, colour(), 1 + reach / 20, cv::LINE_AA);
+// Several photos in one, so that their fruit are as small as in a view of a whole tree.
+LabelledImage FromAfar(const std::vector<Sample>& samples, Random& random) {
+  LabelledImage sheet{Image(kSide, kSide), {}};
+  const int across = random.Between(2, 4);
+  for (int cell = 0; cell < across * across; ++cell) {
+    LabelledImage photo = Read(samples[random.Between(0, static_cast<int>(samples.size()) - 1)]);
+    if (random.Chance(0.5)) Ripen(photo, random);
+    const cv::Point place(cell % across, cell / across);
+    const cv::Rect area(place * kSide / across, (place + cv::Point(1, 1)) * kSide / across);
+    cv::resize(photo.image, sheet.image(area), area.size(), 0, 0, cv::INTER_AREA);
+    const cv::Rect2f to = area;
+    const cv::Size2f from = photo.image.size();
+    for (const Label& label : photo.labels) {
+      sheet.labels.push_back(
+          {label.box.Scaled(to.width / from.width, to.height / from.height).Shifted(to.x, to.y)});
     }
   }
-  cv::multiply(picture, smooth_noise(random.Between(3, 24), 90, 255), picture, 1.0 / 190);
-  cv::multiply(picture, smooth_noise(random.Between(80, 400), random.Between(170, 250), 255),
-               picture, 1.0 / 230);
-  cv::GaussianBlur(picture, picture, {}, random.Uniform(0.4F, 2));
-  return picture;
+  return sheet;
+}
+
+// Fruit at many distances, and more hidden than in the other renderings.
+LabelledImage InARow(int seed, Random& random) {
+  const OrchardRow row({.length = 3, .far = random.Uniform(1.2F, 2.5F), .seed = seed});
+  const RowPicture picture = row.Render({{1.5F, 0, 0}});
+  LabelledImage labelled{picture.image, {}};
+  for (const SeenFruit& fruit : picture.fruits) {
+    if (fruit.visible >= 0.25F) labelled.labels.push_back(fruit.label);
+  }
+  return labelled;
+}
+
+void AddHardPictures(std::span<char*> sets, Writer& writer, Random& random) {
+  for (const char* data : sets) {
+    const std::vector<Sample> train = LoadSplit(data, "train").samples;
+    for (int count = 0; count < kSheetsOfEachSet; ++count) {
+      const LabelledImage sheet = FromAfar(train, random);
+      const auto is_speck = [](const Label& label) { return label.box.Area() < kLeastArea; };
+      if (4 * std::ranges::count_if(sheet.labels, is_speck) <= std::ssize(sheet.labels))
+        writer.Add("hard", sheet);
+    }
+  }
+  for (int count = 0; count < kRows; ++count)
+    writer.Add("hard", InARow(kFirstRowSeed + count, random));
+  for (int count = 0; count < kDecoys; ++count) {
+    // Some are among leaves, or foliage alone would make a fruit of anything round.
+    Image picture = random.Chance(0.25)
+                        ? RenderOrchard({kSide, kSide}, kOrchards + count, {0.6F, 0, 0}).image
+                        : Clutter(kSide, random);
+    if (random.Chance(0.5)) cv::blur(picture, picture, cv::Size(1, 1) * random.Between(3, 60));
+    AddDecoys(picture, random);
+    writer.Add("hard", {picture, {}});
+  }
 }
 
 void WriteStarterData(const fs::path& out, std::span<char*> sets) {
@@ -167,7 +185,8 @@ void WriteStarterData(const fs::path& out, std::span<char*> sets) {
     writer.Add("train",
                RenderOrchard({kSide, kSide}, seed, {zoom, most / 2, most, /*any_colour=*/true}));
   }
-  for (int count = 0; count < kClutters; ++count) writer.Add("train", {Clutter(random), {}});
+  for (int count = 0; count < kClutters; ++count) writer.Add("train", {Clutter(kSide, random), {}});
+  AddHardPictures(sets, writer, random);
 }
 
 }  // namespace

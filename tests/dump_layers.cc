@@ -9,7 +9,7 @@
 #include "engine/engine.h"
 #include "interchange/onnx_export.h"
 #include "model/model_file.h"
-#include "testing/lively_model.h"
+#include "train/torch/lively_model_test.h"
 
 namespace pomona {
 namespace {

@@ -1,39 +1,11 @@
 """From a picture and its depth to a pick list, by the commands and by the manual's C++ loop."""
 
-import re
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image
-from program import POMONA, ROOT, fruits_in, pomona_json, run_pomona
-
-FOCAL = 400
-DISTANCE = 0.8
-
-
-@pytest.fixture
-def scene(photo, model):
-    """Writes a scene in which the surest fruit is a ball, and the others are a flat wall."""
-    fruit = fruits_in(photo, model)[0]
-    x1, y1, x2, y2 = fruit["box"]
-    centre = DISTANCE * np.array([((x1 + x2) / 2 - 96) / FOCAL, ((y1 + y2) / 2 - 96) / FOCAL, 1])
-    radius = DISTANCE * max(x2 - x1, y2 - y1) / 2 / FOCAL
-    y, x = (np.mgrid[:192, :192] - 95.5) / FOCAL
-    rays = np.dstack([x, y, np.ones_like(x)])
-    middle = rays @ centre / (rays**2).sum(2)
-    chord = (radius**2 - ((middle[..., None] * rays - centre) ** 2).sum(2)) / (rays**2).sum(2)
-    depth = np.where(chord > 0, middle - np.sqrt(np.abs(chord)), 2)
-    np.save("metres.npy", np.asfortranarray(depth))
-    Image.fromarray((1000 * depth).round().astype(np.uint16)).save("0.png")
-    Path("camera.yaml").write_text(
-        f"width: 192\nheight: 192\nK: [[{FOCAL}, 0, 95.5], [0, {FOCAL}, 95.5], [0, 0, 1]]"
-    )
-    manual = (ROOT / "docs/robot.md").read_text()
-    robot = re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]
-    Path("robot.yaml").write_text(robot.replace("[ripe]", f"[{fruit['class']}]"))
-    return centre, [centre[2] + 0.1, -centre[0], 0.6 - centre[1]]
+from program import POMONA, ROOT, pomona_json, run_pomona
 
 
 def test_locate_and_pick(scene, photo, model):

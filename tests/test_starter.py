@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from program import ROOT, pomona_json, run_pomona, shared
 
 
@@ -24,13 +24,16 @@ def test_other_commands_take_it_by_name(data):
     assert pomona_json("eval", "--model", "starter", "--data", "photos")[0]["ap50"] > 0.8
 
 
-def test_it_finds_nothing_in_plain_colour_or_noise():
+def test_it_finds_nothing_in_plain_colour_noise_or_print():
     for colour in ("red", "orange", "green", "white", "black"):
         Image.new("RGB", (640, 480), colour).save(f"{colour}.png")
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)).save(
         "noise.png"
     )
-    assert [record["fruits"] for record in pomona_json("detect", ".")] == 6 * [[]]
+    page = Image.new("RGB", (640, 480), "white")
+    ImageDraw.Draw(page).text((20, 20), 5 * "No food, books or 1000 roses\n", "black", font_size=48)
+    page.save("print.png")
+    assert [record["fruits"] for record in pomona_json("detect", ".")] == 7 * [[]]
 
 
 def test_it_finds_a_fruit_that_fills_half_the_frame():

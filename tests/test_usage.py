@@ -4,7 +4,7 @@ import pytest
 from program import pomona_json, run_pomona
 
 COMMANDS = """demo check convert split augment train detect count locate pick eval quantize explain
-    ablate info bench export"""
+    ablate info bench export completion"""
 
 
 @pytest.mark.parametrize("command", COMMANDS.split())

@@ -5,11 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Large downloads live outside the checkout, so that several checkouts share them.
 cache=${POMONA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pomona}
 
-build_tools=(ccache clang-19 cmake fonts-dejavu-core fonts-droid-fallback gnuplot-nox ninja-build pkgconf)
-libraries=(libcli11-dev libcsv-dev libeigen3-dev libexif-dev libfmt-dev libfontconfig-dev
-  libfreetype-dev libheif-dev libhwy-dev libjpeg-dev libonnx-dev libopencv-flann-dev
-  libopencv-imgproc-dev libprotobuf-dev libpugixml-dev libsimdjson-dev libspng-dev libutfcpp-dev
-  libxxhash-dev libyaml-cpp-dev libzip-dev nlohmann-json3-dev)
+nanobind=nanobind==3.1.0
+mapfile -t build_packages <"$root/cmake/packages.txt"
 
 # need_packages NAME...
 need_packages() {
@@ -61,7 +58,7 @@ need_libtorch() {
 
 # build TARGET... [-DOPTION=VALUE]... It is silent when there is nothing to do.
 build() {
-  need_packages "${build_tools[@]}" "${libraries[@]}"
+  need_packages "${build_packages[@]}"
   local word targets=() options=() stale=
   [[ -f $root/build/build.ninja ]] || stale=yes
   for word in "$@"; do
@@ -104,13 +101,16 @@ need_peer_trainers() {
 need_test_python() {
   # Ubuntu has Chromium only as a snap. Without it, the report's test in a browser is skipped.
   if grep -qx ID=debian /etc/os-release; then need_packages chromium-driver; fi
-  need_packages ffmpeg
+  need_packages ffmpeg g++ strace
   need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors selenium
 }
 
 build_tests() {
   need_packages libgmock-dev libgtest-dev
   need_libtorch
+  need_packages python3-dev
+  need_python bindings "$nanobind"
   need_video
-  build all "${torch_options[@]}" -DPOMONA_VIDEO:BOOL=ON -DPOMONA_TESTS:BOOL=ON ${CI:+-DPOMONA_WERROR:BOOL=ON}
+  build all "${torch_options[@]}" -DPOMONA_VIDEO:BOOL=ON -DPOMONA_PYTHON:BOOL=ON \
+    "-DPython_EXECUTABLE:FILEPATH=$cache/bindings/bin/python" -DPOMONA_TESTS:BOOL=ON ${CI:+-DPOMONA_WERROR:BOOL=ON}
 }

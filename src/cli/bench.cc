@@ -90,12 +90,12 @@ int RunBench(const BenchArguments& arguments) {
       backend ? std::string_view(arguments.device.device) : kernels.name;
   const auto engine = backend ? nullptr : std::make_shared<Engine>(model, EngineOptions{kernels});
   if (engine) backend = engine;
-  const Detector detector(model,
+  const Pipeline pipeline(model,
                           {.input_size = std::max(size.width, size.height), .backend = backend});
   const int threads = ResolveThreadCount(arguments.threads);
-  const std::unique_ptr<Runner> runner = detector.MakeRunner(threads);
+  const std::unique_ptr<Runner> runner = pipeline.MakeRunner(threads);
   const Image photo = RenderOrchard(size, /*seed=*/0).image;
-  const Image input = detector.Prepare(photo).input;
+  const Image input = pipeline.Prepare(photo).input;
 
   std::vector<double> network_times;
   std::vector<double> total_times;
@@ -105,7 +105,7 @@ int RunBench(const BenchArguments& arguments) {
                              if (run >= 0) network_times.push_back(milliseconds);
                            });
     const Stopwatch total;
-    detector.Detect(photo, timer);
+    pipeline.Detect(photo, timer);
     if (run >= 0) total_times.push_back(total.Milliseconds());
   }
 

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "core/error.h"
 #include "core/run_folder.h"
+#include "core/thread_pool.h"
 #include "interchange/load_model.h"
 #include "model/architecture.h"
 #include "model/shapes.h"
@@ -18,7 +19,7 @@ void AddJsonFlag(CLI::App& command, bool& json) {
 
 void AddThreadsOption(CLI::App& command, int& threads) {
   command.add_option("--threads", threads, "Threads to use; by default one a core")
-      ->check(CLI::Range(0, 1024));
+      ->check(CLI::Range(0, kMaxThreads));
 }
 
 void AddDataOption(CLI::App& command, std::string& data) {
@@ -96,11 +97,10 @@ void DeviceChoice::AddTo(CLI::App& command) {
 std::shared_ptr<const Backend> DeviceChoice::Open(const Model& model) const {
   if (precision == "int8" && !model.graph.IsQuantized())
     throw UsageError("--precision int8 needs a model from `pomona quantize`");
-  if (device != "cpu") RequireFloats(model, "use a GPU for");
   if (precision.starts_with("fp")) RequireFloats(model, "use --precision " + precision + " for");
-  if (device != "cpu") return LoadTorchModule().make_backend(model, device, precision == "fp16");
-  if (precision == "fp16") throw UsageError("--precision fp16 needs --device cuda");
-  return nullptr;
+  if (precision == "fp16" && device == "cpu")
+    throw UsageError("--precision fp16 needs --device cuda");
+  return OpenGpuBackend(model, device, precision == "fp16");
 }
 
 DetectOptions DetectorChoice::OptionsFor(const Model& loaded) const {

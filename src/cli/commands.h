@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/files.h"
-#include "detect/detector.h"
+#include "detect/pipeline.h"
 #include "model/model.h"
 
 namespace pomona {
@@ -23,6 +23,7 @@ Action DefineAblate(CLI::App& command);
 Action DefineAugment(CLI::App& command);
 Action DefineBench(CLI::App& command);
 Action DefineCheck(CLI::App& command);
+Action DefineCompletion(CLI::App& command);
 Action DefineConvert(CLI::App& command);
 Action DefineCount(CLI::App& command);
 Action DefineDemo(CLI::App& command);

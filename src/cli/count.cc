@@ -9,6 +9,7 @@
 #include "harvest/mot_file.h"
 #include "image/annotate.h"
 #include "interchange/load_model.h"
+#include "pomona/opencv.h"
 
 namespace pomona {
 namespace {
@@ -35,10 +36,10 @@ FruitSupply FromModel(const CountArguments& arguments) {
   DetectOptions options = arguments.detector.OptionsFor(model);
   const float confidence = options.confidence.value_or(model.confidence);
   options.confidence = Tracker::WeakestScore(confidence);
-  const auto detector = std::make_shared<Detector>(model, options);
-  const std::shared_ptr<Runner> runner = detector->MakeRunner(arguments.threads);
-  return {model.class_names, confidence, [detector, runner](const Frame& frame) {
-            return detector->Detect(frame.pixels, *runner);
+  const auto pipeline = std::make_shared<Pipeline>(model, options);
+  const std::shared_ptr<Runner> runner = pipeline->MakeRunner(arguments.threads);
+  return {model.class_names, confidence, [pipeline, runner](const Frame& frame) {
+            return pipeline->Detect(frame.pixels, *runner);
           }};
 }
 
@@ -92,7 +93,7 @@ int RunCount(const CountArguments& arguments) {
   const auto track = [&](Frame& frame, bool draws) {
     if (frame.pixels.empty()) return;
     const TrackedFrame tracked =
-        tracker.Update(supply.fruits_in(frame), frame.pixels.size(), frame.pixels);
+        tracker.Update(supply.fruits_in(frame), View(frame.pixels, PixelFormat::kRgb));
     ++frames;
     dropped += frame.dropped;
     if (tracks) tracks->Add(frame.index, tracked.settled);

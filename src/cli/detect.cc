@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cli/console.h"
+#include "cli/stop_request.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/run_folder.h"
@@ -66,10 +67,10 @@ class DetectRun {
   DetectRun(const DetectArguments& arguments, Model model)
       : arguments_(arguments),
         model_(std::move(model)),
-        detector_(model_, arguments.detector.OptionsFor(model_)),
+        pipeline_(model_, arguments.detector.OptionsFor(model_)),
         scale_is_settled_(arguments.detector.options.tile ||
                           arguments.detector.options.input_size) {
-    model_.weights.clear();  // the detector has them in its own form
+    model_.weights.clear();  // the pipeline has them in its own form
     malloc_trim(0);
     // With --json alone, the program is a filter and leaves nothing behind.
     if (!arguments.json || !arguments.out.empty() || !arguments.save.empty() ||
@@ -82,18 +83,20 @@ class DetectRun {
   void DetectInPhotos(const std::vector<ListedPhoto>& photos) {
     const int count = static_cast<int>(photos.size());
     ProgressBar progress;
-    RunBatch(detector_, count, arguments_.threads, [&](int index, Runner& runner) -> Report {
+    const StopRequest stop;
+    RunBatch(pipeline_, count, arguments_.threads, [&](int index, Runner& runner) -> Report {
+      if (StopRequest::HasCome()) throw Error("stopped before the last photo");
       Photo photo;
       Image canvas;
       try {
         const fs::path& source = photos[index].source;
-        photo = ReadPhoto(source, detector_.DecodeSide());
+        photo = ReadPhoto(source, pipeline_.DecodeSide());
         // The fruit must not depend on what is saved, so a full picture is decoded apart.
         if (Draws()) canvas = photo.pixels.size() == photo.size ? photo.pixels : ReadImage(source);
       } catch (const Error& error) {
         return [this, error] { Fail(error); };
       }
-      PhotoResult result{photos[index], photo.size, detector_.Detect(photo, runner)};
+      PhotoResult result{photos[index], photo.size, pipeline_.Detect(photo, runner)};
       if (files_) files_->WritePhotoFiles(result, canvas);
       return [&, index, result = std::move(result)] {
         Publish(result);
@@ -104,14 +107,14 @@ class DetectRun {
 
   // False if the user stopped it.
   bool DetectInVideo(const ListedPhoto& video) try {
-    const std::unique_ptr<Runner> runner = detector_.MakeRunner(arguments_.threads);
+    const std::unique_ptr<Runner> runner = pipeline_.MakeRunner(arguments_.threads);
     const ListedPhoto shown{WithoutSecrets(video.source.string()), video.name};
     const fs::path out = Draws() ? files_->VideoPath(video) : "";
     const Ending ending =
         arguments_.playback.Play(video.source, out, [&](Frame& frame, bool draws) {
           PhotoResult result{shown, frame.pixels.size(), {}, &frame};
           if (!frame.pixels.empty()) {
-            result.fruits = detector_.Detect(frame.pixels, *runner);
+            result.fruits = pipeline_.Detect(frame.pixels, *runner);
             if (files_) files_->WritePhotoFiles(result, frame.pixels);
             if (draws) Annotate(frame.pixels, result.fruits, model_.class_names, text_);
             ++frames_done_;
@@ -156,7 +159,7 @@ class DetectRun {
 
   const DetectArguments& arguments_;
   Model model_;
-  Detector detector_;
+  Pipeline pipeline_;
   fs::path folder_;
   std::optional<ResultFiles> files_;
   TextRenderer text_;

@@ -36,8 +36,8 @@ struct ExplainedModel {
 };
 
 Box PlaceOfDetection(const Model& model, const Photo& photo, const ExplainArguments& arguments) {
-  const Detector detector(model, arguments.options.detect);
-  const std::vector<Fruit> fruits = detector.Detect(photo, *detector.MakeRunner(1));
+  const Pipeline pipeline(model, arguments.options.detect);
+  const std::vector<Fruit> fruits = pipeline.Detect(photo, *pipeline.MakeRunner(1));
   if (*arguments.detection > std::ssize(fruits)) {
     throw Error("--detection {}: the model finds {} here", *arguments.detection,
                 Counted(std::ssize(fruits), "fruit", "fruit"));

@@ -9,10 +9,10 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "harvest/depth_file.h"
-#include "harvest/pick.h"
 #include "harvest/stereo.h"
 #include "image/image_file.h"
 #include "interchange/load_model.h"
+#include "pomona/pick.h"
 
 namespace pomona {
 namespace {
@@ -47,8 +47,8 @@ Scene Survey(const LocateArguments& arguments) {
   if (photo.orientation != 1)
     throw Error("{}: EXIF turns it, so it is unclear which way its depth and calibration lie",
                 arguments.photo);
-  const Detector detector(model, arguments.detector.OptionsFor(model));
-  const std::vector<Fruit> fruits = detector.Detect(photo, *detector.MakeRunner(arguments.threads));
+  const Pipeline pipeline(model, arguments.detector.OptionsFor(model));
+  const std::vector<Fruit> fruits = pipeline.Detect(photo, *pipeline.MakeRunner(arguments.threads));
   const DepthImage depth =
       arguments.right.empty()
           ? DepthImage{ReadDepth(arguments.depth), arguments.depth_unit}
@@ -57,9 +57,7 @@ Scene Survey(const LocateArguments& arguments) {
 }
 
 double Metres(float length) { return std::round(1e4 * length) / 1e4; }
-Json ToJson(const cv::Vec3f& point) {
-  return {Metres(point[0]), Metres(point[1]), Metres(point[2])};
-}
+Json ToJson(const Point3& point) { return {Metres(point[0]), Metres(point[1]), Metres(point[2])}; }
 
 Json ToJson(const Scene& scene, int index) {
   const auto& [box, score, class_id] = scene.fruits[index];

@@ -52,6 +52,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "bench --model cfruit-s --imgsz 384 640 --threads 2", DefineBench},
     {"export", "Write a model as ONNX", "export --model pear-run/best.safetensors --out pears.onnx",
      DefineExport},
+    {"completion", "Print a script that lets a shell complete commands and options",
+     "completion bash > ~/.local/share/bash-completion/completions/pomona", DefineCompletion},
 });
 
 int Run(int argc, char** argv) {

@@ -1,49 +1,14 @@
 #include "cli/playback.h"
 
-#include <csignal>
 #include <future>
 
 #include "cli/console.h"
+#include "cli/stop_request.h"
 #include "core/error.h"
-#include "core/modules.h"
 #include "core/text.h"
-#include "video/photo_sequence.h"
 #include "video/video.h"
 
 namespace pomona {
-namespace {
-
-const VideoModule& LoadVideoModule() {
-  void* entry = LoadSymbol("libpomona_video.so", "PomonaVideoModule");
-  return *reinterpret_cast<decltype(&PomonaVideoModule)>(entry)();
-}
-
-// While it lives, a first Ctrl-C or SIGTERM only asks to stop, so that files are completed.
-class StopRequest {
- public:
-  StopRequest() {
-    has_come = 0;
-    HandleBy(Note);
-  }
-  ~StopRequest() { HandleBy(SIG_DFL); }
-  StopRequest(const StopRequest&) = delete;
-  StopRequest& operator=(const StopRequest&) = delete;
-
-  static bool HasCome() { return has_come != 0; }
-
- private:
-  static void HandleBy(void (*handler)(int)) {
-    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, handler);
-  }
-  static void Note(int /*signal*/) {
-    has_come = 1;
-    HandleBy(SIG_DFL);
-  }
-
-  static inline volatile std::sig_atomic_t has_come = 0;
-};
-
-}  // namespace
 
 void Playback::AddTo(CLI::App& command) {
   command.add_flag("--show", show, "Show video in a window; Q closes it");
@@ -53,8 +18,7 @@ void Playback::AddTo(CLI::App& command) {
 
 Ending Playback::Play(const std::string& source, const fs::path& video,
                       const std::function<void(Frame&, bool)>& visit) const {
-  const auto frames =
-      fs::is_directory(source) ? OpenPhotoSequence(source) : LoadVideoModule().open_video(source);
+  const auto frames = OpenFrames(source);
   const auto window = show ? LoadVideoModule().open_window(WithoutSecrets(source)) : nullptr;
   const auto file = video.empty() ? nullptr : LoadVideoModule().create_video_file(video);
   // A recording is read ahead. A camera is not, or its frame would age while it waited.

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/quantize.h"
+#include "cli/stop_request.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "interchange/load_model.h"
@@ -16,7 +17,15 @@ namespace {
 
 TrainSummary TrainOrResume(const TrainArguments& arguments) {
   ProgressBar progress;
-  const TrainObserver observer = ConsoleObserver(progress);
+  TrainObserver observer = ConsoleObserver(progress);
+  std::optional<StopRequest> stop;  // until the first batch, there is nothing to finish
+  observer.on_batch = [&, show = observer.on_batch](const TrainProgress& now) {
+    if (!stop) stop.emplace();
+    if (StopRequest::HasCome())
+      throw Error("stopped in epoch {}; `train --resume {}` carries on from its start", now.epoch,
+                  now.folder.string());
+    show(now);
+  };
   if (!arguments.resume) return Train(OptionsFrom(arguments.settings), arguments.out, observer);
   return Resume(*arguments.resume, arguments.settings, observer);
 }
@@ -96,7 +105,10 @@ int RunTrain(const TrainArguments& arguments) {
                             100 * best.ap50, 100 * best.ap, best.epoch, summary.history.size(),
                             summary.stopped_early ? " (stopped early)" : ""));
   }
-  const Json int8 = arguments.quantize ? QuantizeBest(summary, arguments.json) : Json();
+  // Ctrl-C may have come during the last validation.
+  const Json int8 = arguments.quantize && !StopRequest::HasCome()
+                        ? QuantizeBest(summary, arguments.json)
+                        : Json();
   if (arguments.json) {
     PrintJson({{"out", summary.folder.string()},
                {"model", model},

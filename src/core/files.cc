@@ -1,5 +1,7 @@
 #include "core/files.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 #include <utf8.h>
 
@@ -90,7 +92,14 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
 }
 
 fs::path InstalledFile(const fs::path& relative) {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
+  // This code lies in bin/pomona, or in a library in lib/. The loader's name for a program is
+  // empty.
+  Dl_info symbol;
+  link_map* binary = nullptr;
+  dladdr1(reinterpret_cast<void*>(&InstalledFile), &symbol, reinterpret_cast<void**>(&binary),
+          RTLD_DL_LINKMAP);
+  const char* name = *binary->l_name == '\0' ? "/proc/self/exe" : binary->l_name;
+  return fs::canonical(name).parent_path().parent_path() / relative;
 }
 
 std::string LowerCaseExtension(const fs::path& path) { return LowerCase(path.extension()); }

@@ -71,7 +71,13 @@ TEST(RunFolder, AdmitsOneWorkerAtATime) {
 }
 
 TEST(Text, LinesEndInAnyWay) {
-  EXPECT_THAT(SplitLines("a\r\n\nb\rc\n"), ElementsAre("a", "", "b", "c"));
+  const std::string text = std::string(255, 'a') + "\r\n\nb\rc\n";
+  std::vector<std::string_view> lines;
+  ForEachLine(text, [&](std::string_view line, int number) {
+    lines.push_back(line.substr(0, 1));
+    EXPECT_EQ(LineIndex(text).LineAt(line.data() - text.data()), number);
+  });
+  EXPECT_THAT(lines, ElementsAre("a", "", "b", "c"));
 }
 
 TEST(Text, CsvFieldsStayText) {

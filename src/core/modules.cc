@@ -16,15 +16,14 @@ fs::path LibraryPath(const std::string& library) { return InstalledFile("lib/" +
 
 bool HasLibrary(const std::string& library) { return fs::exists(LibraryPath(library)); }
 
-void* LoadSymbol(const std::string& library, const char* symbol) {
+void* LoadSymbol(const std::string& library, const char* symbol, const char* remedy) {
   // OpenCV has loaded the system's BLAS, which is often the slow reference one, and without deep
   // binding LibTorch would call that in place of its own. But a preloaded allocator must keep all
   // of its calls.
   const int binding = std::getenv("LD_PRELOAD") == nullptr ? RTLD_DEEPBIND : 0;
   void* handle = dlopen(LibraryPath(library).c_str(), RTLD_LAZY | RTLD_LOCAL | binding);
   void* address = handle == nullptr ? nullptr : dlsym(handle, symbol);
-  if (address == nullptr)
-    throw Error("{}; start this command with ./run, which builds what it needs", dlerror());
+  if (address == nullptr) throw Error("{} ({})", remedy, dlerror());
   return address;
 }
 

@@ -7,11 +7,16 @@
 #include <cmath>
 #include <span>
 
+#include "core/error.h"
+
 namespace pomona {
 
 std::vector<std::string_view> SplitWords(std::string_view text, std::string_view separators) {
+  constexpr size_t kMaxWords = 1'000'000;
   std::vector<std::string_view> words;
   for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    if (words.size() == kMaxWords)
+      throw Error("a line has more than the limit of {} values", kMaxWords);
     const size_t end = text.find_first_of(separators, start);
     words.push_back(text.substr(start, end - start));
     start = text.find_first_not_of(separators, end);
@@ -19,18 +24,30 @@ std::vector<std::string_view> SplitWords(std::string_view text, std::string_view
   return words;
 }
 
-std::vector<std::string_view> SplitLines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
+void ForEachLine(std::string_view text, const std::function<void(std::string_view, int)>& visit) {
+  for (int line = 0; !text.empty();) {
     // Not find_first_of, which makes a call for each letter.
     const size_t end =
         std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }) -
         text.begin();
-    lines.push_back(text.substr(0, end));
+    visit(text.substr(0, end), ++line);
     text.remove_prefix(end);
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
   }
-  return lines;
+}
+
+void CheckJsonNesting(std::string_view json) {
+  int depth = 0;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char letter = json[at];
+    if (letter == '"') {
+      while (++at < json.size() && json[at] != '"') at += json[at] == '\\' ? 1 : 0;
+    } else if (letter == ']' || letter == '}') {
+      depth = std::max(depth - 1, 0);
+    } else if ((letter == '[' || letter == '{') && ++depth > kMaxNesting) {
+      throw Error("its JSON nests deeper than the limit of {} levels", kMaxNesting);
+    }
+  }
 }
 
 std::string_view Trimmed(std::string_view text) {
@@ -54,12 +71,23 @@ std::optional<float> ToNumber(std::string_view word) {
   return static_cast<float>(number);
 }
 
-LineIndex::LineIndex(std::string_view text) {
-  for (const std::string_view line : SplitLines(text)) starts_.push_back(line.data() - text.data());
+LineIndex::LineIndex(std::string_view text) : text_(text), first_lines_{1} {
+  for (size_t end = kBlock; end <= text.size(); end += kBlock)
+    first_lines_.push_back(first_lines_.back() + CountBreaks(end - kBlock, end));
 }
 
 int LineIndex::LineAt(ptrdiff_t offset) const {
-  return static_cast<int>(std::ranges::upper_bound(starts_, offset) - starts_.begin());
+  if (offset < 0 || text_.empty()) return 0;
+  const size_t at = std::min<size_t>(offset, text_.size() - 1);
+  return first_lines_[at / kBlock] + CountBreaks(at - at % kBlock, at);
+}
+
+int LineIndex::CountBreaks(size_t begin, size_t end) const {
+  const std::string_view part = text_.substr(begin, end - begin);
+  auto breaks = static_cast<int>(std::ranges::count(part, '\n'));
+  for (size_t at = part.find('\r'); at != std::string_view::npos; at = part.find('\r', at + 1))
+    breaks += text_.substr(begin + at).starts_with("\r\n") ? 0 : 1;
+  return breaks;
 }
 
 std::string Listed(const std::vector<std::string>& lines) {

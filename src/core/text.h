@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,11 +10,15 @@
 
 namespace pomona {
 
-// The pieces between any of `separators`, without empty ones.
+// The pieces between any of `separators`, without empty ones. Throws past a million.
 std::vector<std::string_view> SplitWords(std::string_view text, std::string_view separators);
 
-// Every line, empty ones too, so that an index is a line number. Lines end in LF, CRLF or CR.
-std::vector<std::string_view> SplitLines(std::string_view text);
+// Calls visit(line, number) for every line, empty ones too, from 1. Lines end in LF, CRLF or CR.
+void ForEachLine(std::string_view text, const std::function<void(std::string_view, int)>& visit);
+
+// Throws if JSON nests deeper than kMaxNesting. It checks nothing else.
+inline constexpr int kMaxNesting = 64;
+void CheckJsonNesting(std::string_view json);
 
 // Without spaces, tabs and line breaks at either end.
 std::string_view Trimmed(std::string_view text);
@@ -24,14 +29,19 @@ std::string LowerCase(std::string text);
 // Nothing unless the whole word is a finite number, with a point as its decimal mark.
 std::optional<float> ToNumber(std::string_view word);
 
-// Turns places in a text into line numbers, which count from 1.
+// Turns places in a text into line numbers, which count from 1. The text must outlive it.
 class LineIndex {
  public:
   explicit LineIndex(std::string_view text);
   int LineAt(ptrdiff_t offset) const;
 
  private:
-  std::vector<ptrdiff_t> starts_;
+  static constexpr size_t kBlock = 256;
+
+  int CountBreaks(size_t begin, size_t end) const;
+
+  std::string_view text_;
+  std::vector<int> first_lines_;  // of each block
 };
 
 // Up to ten of `lines`, each indented after a line break, and a count of the others.

@@ -10,6 +10,8 @@
 
 namespace pomona {
 
+inline constexpr int kMaxThreads = 1024;
+
 // `requested`, or for 0 the cores that this process may use.
 int ResolveThreadCount(int requested);
 

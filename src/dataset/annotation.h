@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/box.h"
+#include "core/limits.h"
 #include "dataset/problem.h"
 #include "image/image.h"
+#include "pomona/box.h"
 
 namespace pomona {
 
@@ -37,6 +38,8 @@ struct Annotation {
   void Report(Fault fault, int at_line, std::string message) {
     problems.push_back({fault, file, at_line, std::move(message)});
   }
+  // For a parser, before each entry. Faulty ones count too.
+  void CheckRoom() const { CheckBoxCount(boxes.size() + problems.size() + 1); }
 };
 
 // Labelling tools let a box overhang the edge a little. Values this far out mean other units.

@@ -132,6 +132,7 @@ class CocoParser {
       return;
     }
     Annotation& annotation = coco_.photos[photo->second].annotation;
+    annotation.CheckRoom();
     const auto category = coco_.categories.find(pending.category);
     if (pending.is_crowd) {
       annotation.Report(Fault::kNotABox, pending.line, about("a crowd is not one fruit"));

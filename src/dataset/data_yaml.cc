@@ -1,13 +1,11 @@
 #include "dataset/data_yaml.h"
 
-#include <fmt/ranges.h>
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 #include <set>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/yaml.h"
 #include "dataset/folder_names.h"
 #include "dataset/label_formats.h"
 
@@ -119,18 +117,9 @@ DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::st
 }  // namespace
 
 DataYaml ReadDataYaml(const fs::path& file, const std::string& other_split) {
-  const std::string text = ReadText(file, kMebibyte);
-  const std::vector<std::string_view> lines = SplitLines(text);  // yaml-cpp misses a lone CR
-  return NamingFile(file, [&] {
-    try {
-      return Interpret(YAML::Load(fmt::format("{}", fmt::join(lines, "\n"))),
-                       FullPath(file).parent_path(), other_split);
-    } catch (const YAML::Exception& error) {
-      const bool pasted = text.find("\u00A0") != std::string::npos;
-      throw Error("line {}: not valid YAML ({}){}", error.mark.line + 1, error.msg,
-                  pasted ? "; the file has no-break spaces, so retype its spaces" : "");
-    }
-  });
+  const YAML::Node yaml = ReadYaml(file);
+  return NamingFile(file,
+                    [&] { return Interpret(yaml, FullPath(file).parent_path(), other_split); });
 }
 
 std::string FormatDataYaml(std::span<const std::string> splits,
@@ -149,11 +138,14 @@ std::string FormatDataYaml(std::span<const std::string> splits,
 }
 
 std::vector<std::string> ReadLines(const fs::path& file) {
+  constexpr size_t kMaxLines = 2'000'000;
   const std::string text = ReadText(file, 64 * kMebibyte);
   std::vector<std::string> lines;
-  for (const std::string_view line : SplitLines(text)) {
+  ForEachLine(text, [&](std::string_view line, int /*number*/) {
+    if (lines.size() == kMaxLines)
+      throw Error("{}: more than the limit of {} lines", file.string(), kMaxLines);
     if (!Trimmed(line).empty()) lines.emplace_back(Trimmed(line));
-  }
+  });
   return lines;
 }
 

@@ -20,7 +20,9 @@ class JsonReader {
   using Value = simdjson::ondemand::value;
   using Object = simdjson::ondemand::object;
 
-  explicit JsonReader(std::string_view text) : text_(text), lines_(text) {}
+  explicit JsonReader(std::string_view text) : text_(text), lines_({text_.data(), text_.size()}) {
+    CheckJsonNesting(text);
+  }
 
   // Calls read(document), and turns the parser's exceptions into Errors.
   template <typename Reader>

@@ -21,7 +21,7 @@ Annotation ReadAnnotation(const fs::path& file) {
     if (format != LabelFormat::kYolo && Trimmed(text).empty()) throw Error("the file is empty");
     parse(text, annotation);
   } catch (const Error& error) {
-    annotation.is_foreign = false;
+    annotation = {format, file};  // what came before the fault is not to be trusted
     annotation.Report(Fault::kBadLabel, 0, CauseOf(error, file));
   }
   return annotation;

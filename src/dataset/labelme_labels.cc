@@ -44,6 +44,7 @@ Box BoxAround(const Shape& shape) {
 void ParseShapes(JsonReader::Value& shapes, const JsonReader& reader, Annotation& annotation) {
   std::map<std::pair<std::string, std::string>, size_t> box_of_group;
   for (JsonReader::Value entry : shapes.get_array()) {
+    annotation.CheckRoom();
     const int line = reader.LineOf(entry);
     try {
       const Shape shape = ParseShape(entry);

@@ -39,6 +39,10 @@ void AddChild(pugi::xml_node parent, const char* name, const Value& value) {
 }  // namespace
 
 void ParseVoc(std::string_view text, Annotation& annotation) {
+  // This bounds the tree's memory. The parser neither recurses nor expands entities.
+  constexpr ptrdiff_t kMaxMarks = 3'000'000;
+  if (std::ranges::count(text, '<') + std::ranges::count(text, '=') > kMaxMarks)
+    throw Error("more than the limit of {} XML tags and attributes", kMaxMarks);
   const LineIndex lines(text);
   pugi::xml_document document;
   if (const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
@@ -54,6 +58,7 @@ void ParseVoc(std::string_view text, Annotation& annotation) {
   annotation.size = {size.child("width").text().as_int(), size.child("height").text().as_int()};
   annotation.line = lines.LineAt(size.offset_debug());
   for (const pugi::xml_node& object : root.children("object")) {
+    annotation.CheckRoom();
     const int line = lines.LineAt(object.offset_debug());
     try {
       annotation.boxes.push_back(ParseObject(object, line));

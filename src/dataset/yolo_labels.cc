@@ -58,17 +58,15 @@ WrittenBox ParseRow(std::span<const std::string_view> words, int line) {
 }  // namespace
 
 void ParseYolo(std::string_view text, Annotation& annotation) {
-  int line = 0;
-  for (const std::string_view row : SplitLines(text)) {
-    ++line;
-    const std::vector<std::string_view> words = SplitWords(row, " \t");
-    if (words.empty()) continue;
+  ForEachLine(text, [&](std::string_view row, int line) {
+    if (Trimmed(row).empty()) return;
+    annotation.CheckRoom();
     try {
-      annotation.boxes.push_back(ParseRow(words, line));
+      annotation.boxes.push_back(ParseRow(SplitWords(row, " \t"), line));
     } catch (const Error& error) {
       annotation.Report(Fault::kBadLabel, line, error.what());
     }
-  }
+  });
 }
 
 std::string FormatYolo(const LabelledPhoto& photo, std::span<const float> scores) {

@@ -6,7 +6,7 @@
 
 namespace pomona {
 
-void RunBatch(const Detector& detector, int count, int threads, const PhotoJob& job) {
+void RunBatch(const Pipeline& pipeline, int count, int threads, const PhotoJob& job) {
   // Each photo in flight holds its pixels and a network's feature maps.
   constexpr int kMaxPhotosAtOnce = 8;
   threads = ResolveThreadCount(threads);
@@ -18,7 +18,7 @@ void RunBatch(const Detector& detector, int count, int threads, const PhotoJob& 
   int next_report = 0;
   ThreadPool(workers).ParallelFor(workers, [&](int worker, int /*thread*/) {
     try {
-      const std::unique_ptr<Runner> runner = detector.MakeRunner((threads + worker) / workers);
+      const std::unique_ptr<Runner> runner = pipeline.MakeRunner((threads + worker) / workers);
       for (int index = next_job++; index < count; index = next_job++) {
         Report report = job(index, *runner);
         const std::scoped_lock lock(report_mutex);

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "detect/detector.h"
+#include "detect/pipeline.h"
 
 namespace pomona {
 
@@ -13,6 +13,6 @@ using PhotoJob = std::function<Report(int index, Runner& runner)>;
 // Runs job(0) to job(count - 1), several at once, and their reports one at a time and in order.
 // Giving each core a photo of its own keeps them all busy while files are read and decoded.
 // The first exception ends the batch.
-void RunBatch(const Detector& detector, int count, int threads, const PhotoJob& job);
+void RunBatch(const Pipeline& pipeline, int count, int threads, const PhotoJob& job);
 
 }  // namespace pomona

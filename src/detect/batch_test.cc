@@ -14,14 +14,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 TEST(Batch, ReportsInOrderAndStopsAtAFailure) {
-  const Detector detector(ScrambledModel("yolov5-n"));
+  const Pipeline pipeline(ScrambledModel("yolov5-n"));
   std::vector<int> reported;
   const PhotoJob job = [&](int index, Runner& /*runner*/) -> Report {
     if (index == 40) throw Error("forty");
     std::this_thread::sleep_for(std::chrono::milliseconds(index % 3));
     return [&reported, index] { reported.push_back(index); };
   };
-  EXPECT_EQ(ErrorOf([&] { RunBatch(detector, 100, 4, job); }), "forty");
+  EXPECT_EQ(ErrorOf([&] { RunBatch(pipeline, 100, 4, job); }), "forty");
   std::vector<int> expected(40);
   std::iota(expected.begin(), expected.end(), 0);
   EXPECT_EQ(reported, expected);

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/box.h"
 #include "engine/feature_map.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

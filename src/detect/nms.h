@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/box.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

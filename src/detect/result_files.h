@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/box.h"
 #include "detect/photo_list.h"
 #include "image/image.h"
 #include "image/text_renderer.h"
+#include "pomona/box.h"
 #include "video/frame_source.h"
 
 namespace pomona {

@@ -3,7 +3,7 @@
 #include <opencv2/core/types.hpp>
 #include <vector>
 
-#include "core/box.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

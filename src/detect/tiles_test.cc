@@ -4,7 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "core/random.h"
-#include "detect/detector.h"
+#include "detect/pipeline.h"
 #include "testing/testing.h"
 
 namespace pomona {
@@ -60,8 +60,8 @@ class SquareFinder : public Backend, public Runner {
 
 std::vector<Fruit> DetectSquares(const Image& photo) {
   const Model model{.graph = {.head = {{0, kStride, {{kSide, kSide}}}}}, .input_size = kSide};
-  const Detector detector(model, {.backend = std::make_shared<SquareFinder>(), .tile = true});
-  return detector.Detect(photo, *detector.MakeRunner(1));
+  const Pipeline pipeline(model, {.backend = std::make_shared<SquareFinder>(), .tile = true});
+  return pipeline.Detect(photo, *pipeline.MakeRunner(1));
 }
 
 TEST(Tiles, CountsAreRightWhereFourTilesMeet) {

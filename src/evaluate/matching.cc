@@ -41,15 +41,24 @@ std::vector<Verdict> Match(const Scene& scene, const MatchOptions& options) {
   std::vector<Verdict> verdicts;
   verdicts.reserve(scene.fruits.size());
   std::vector<uint16_t> taken(scene.labels.size());
+  std::vector<std::pair<float, int>> by_x;
+  for (int index = 0; index < std::ssize(scene.labels); ++index)
+    by_x.emplace_back(scene.labels[index].box.CentreX(), index);
+  std::ranges::sort(by_x);
   std::vector<Overlap> overlaps;
   for (const Fruit& fruit : scene.fruits) {
     overlaps.clear();
-    for (int index = 0; index < std::ssize(scene.labels); ++index) {
+    // A box that covers half of another holds its centre.
+    const float slack = 0.01F * fruit.box.Width();
+    for (auto at = std::ranges::lower_bound(by_x, std::pair(fruit.box.x1 - slack, 0));
+         at != by_x.end() && at->first <= fruit.box.x2 + slack; ++at) {
+      const int index = at->second;
       const Label& label = scene.labels[index];
       if (label.class_id != fruit.class_id && !options.any_class) continue;
       const double iou = Iou(fruit.box, label.box);
       if (iou >= IouThreshold(0)) overlaps.push_back({index, iou, options.Covers(label.box)});
     }
+    std::ranges::sort(overlaps, {}, &Overlap::label);  // for ties
     if (options.as_yolov5 && !overlaps.empty())
       overlaps = {std::ranges::max(overlaps, {}, &Overlap::iou)};
     verdicts.push_back(Claim(overlaps, options.Covers(fruit.box), taken));

@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "core/box.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

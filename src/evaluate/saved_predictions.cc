@@ -145,6 +145,7 @@ class PredictionReader {
       const std::string_view name = ScalarText(value);
       fruit.class_id = static_cast<int>(std::ranges::find(names, name) - names.begin());
       if (fruit.class_id == std::ssize(names)) names.emplace_back(name);
+      if (names.size() > kMaxClasses) throw Error("more than the limit of {} classes", kMaxClasses);
     });
     if (fruit.class_id == kNotInDataset)
       throw Error("a detection needs a box, a score and a class");
@@ -180,12 +181,10 @@ class PredictionReader {
 
   void ReadJsonLines(std::string_view text) {
     std::vector<std::string> names;
-    int number = 0;
-    for (const std::string_view line : SplitLines(text)) {
-      ++number;
+    ForEachLine(text, [&](std::string_view line, int number) {
       if (!Trimmed(line).empty())
         NamingFile(fmt::format("line {}", number), [&] { ReadJsonLine(line, names); });
-    }
+    });
     MapNamedClasses(names);
     const auto absent = std::ranges::count(is_listed_, false);
     if (absent > 0)

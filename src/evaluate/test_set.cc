@@ -65,12 +65,12 @@ Predictions TestSet::Run(const Model& model, const DetectOptions& options) {
                           .parameters = CountParameters(model.graph)};
   DetectOptions keen = options;
   keen.confidence = std::min(*predictions.confidence, kEvaluationConfidence);
-  const Detector detector(model, keen);
-  RunBatch(detector, static_cast<int>(seen_.size()), threads_,
+  const Pipeline pipeline(model, keen);
+  RunBatch(pipeline, static_cast<int>(seen_.size()), threads_,
            [&](int sample, Runner& runner) -> Report {
              std::vector<Fruit>& fruits = predictions.fruits[sample];
-             if (const Photo photo = See(sample, detector.DecodeSide()); !photo.pixels.empty())
-               fruits = detector.Detect(photo, runner);
+             if (const Photo photo = See(sample, pipeline.DecodeSide()); !photo.pixels.empty())
+               fruits = pipeline.Detect(photo, runner);
              for (Fruit& fruit : fruits) fruit.class_id = dataset_class[fruit.class_id];
              std::erase_if(fruits,
                            [](const Fruit& fruit) { return fruit.class_id == kNotInDataset; });
@@ -81,14 +81,14 @@ Predictions TestSet::Run(const Model& model, const DetectOptions& options) {
 
 double TestSet::Time(const Model& model, const DetectOptions& options) const {
   constexpr size_t kPhotos = 7;
-  const Detector detector(model, options);
-  const std::unique_ptr<Runner> runner = detector.MakeRunner(ResolveThreadCount(threads_));
+  const Pipeline pipeline(model, options);
+  const std::unique_ptr<Runner> runner = pipeline.MakeRunner(ResolveThreadCount(threads_));
   std::vector<double> times;
   for (const int sample : Readable()) {
-    const Photo photo = ReadPhoto(split_.samples[sample].image, detector.DecodeSide());
-    detector.Detect(photo, *runner);  // the first run at each size plans its memory
+    const Photo photo = ReadPhoto(split_.samples[sample].image, pipeline.DecodeSide());
+    pipeline.Detect(photo, *runner);  // the first run at each size plans its memory
     const Stopwatch stopwatch;
-    detector.Detect(photo, *runner);
+    pipeline.Detect(photo, *runner);
     times.push_back(stopwatch.Milliseconds());
     if (times.size() == kPhotos) break;
   }

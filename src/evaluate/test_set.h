@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dataset/dataset.h"
-#include "detect/detector.h"
+#include "detect/pipeline.h"
 #include "evaluate/conditions.h"
 
 namespace pomona {
@@ -35,9 +35,9 @@ class TestSet {
   // `tags` is a CSV file, or empty. Without an estimate of the light, headers are enough.
   TestSet(Split split, const fs::path& tags, int threads, bool estimate_light = true);
 
-  // Exactly what a Detector with these options finds, down to kEvaluationConfidence.
+  // Exactly what a Pipeline with these options finds, down to kEvaluationConfidence.
   Predictions Run(const Model& model, const DetectOptions& options);
-  // The median time of that Detector on the first few photos.
+  // The median time of that Pipeline on the first few photos.
   double Time(const Model& model, const DetectOptions& options) const;
   // Looks at the photos, unless Run has. Those below need one or the other.
   void Measure();

@@ -1,31 +1,18 @@
 #pragma once
 
-#include <array>
 #include <opencv2/core/types.hpp>
 
-#include "core/files.h"
+#include "pomona/locate.h"
 
 namespace pomona {
 
-// A pinhole camera, as OpenCV and ROS describe one. Its frame has x to the right, y down and z
-// forward.
-struct Camera {
-  cv::Size size;  // of the pictures that it was calibrated with
-  double fx = 0;
-  double fy = 0;
-  double cx = 0;  // here the first pixel's centre is at 0, and not at 0.5 as for a Box
-  double cy = 0;
-  std::array<double, 8> distortion{};  // k1, k2, p1, p2, k3, k4, k5, k6
-  double baseline = 0;                 // of a rectified stereo pair, in metres
+// The point at z = 1 that shows at (x, y), in a Box's coordinates.
+cv::Vec3d RayAt(const Camera& camera, double x, double y);
 
-  // The point at z = 1 that shows at (x, y), in a Box's coordinates.
-  cv::Vec3d Ray(double x, double y) const;
-  // Throws unless it is a plausible camera for pictures of this size.
-  void CheckFor(cv::Size picture) const;
-};
+// Throws unless it is a plausible camera for pictures of this size.
+void CheckCamera(const Camera& camera, cv::Size picture);
 
-// Reads a calibration in OpenCV's or ROS's YAML. For `rectified` pictures it takes the projection
-// matrix, with its baseline if it has one, and no distortion.
-Camera ReadCamera(const fs::path& file, bool rectified);
+inline cv::Vec3f ToVec(const Point3& point) { return {point[0], point[1], point[2]}; }
+inline Point3 ToPoint(const cv::Vec3f& vector) { return {vector[0], vector[1], vector[2]}; }
 
 }  // namespace pomona

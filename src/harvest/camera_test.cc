@@ -2,7 +2,7 @@
 
 #include <opencv2/core/persistence.hpp>
 
-#include "harvest/pick.h"
+#include "pomona/pick.h"
 #include "testing/testing.h"
 
 namespace pomona {
@@ -28,16 +28,16 @@ TEST(Camera, ReadsWhatOpenCvAndRosWrite) {
             "0, 0, 1]\n---\n");
   for (const char* name : {"opencv.yml", "ros.yaml", "echo.yaml"}) {
     const Camera camera = ReadCamera(folder / name, /*rectified=*/false);
-    EXPECT_EQ(camera.size, cv::Size(640, 480)) << name;
+    EXPECT_EQ(cv::Size(camera.width, camera.height), cv::Size(640, 480)) << name;
     // By OpenCV's equations, (0.4, 0.3, 1) is distorted to (0.38149, 0.2863675).
-    EXPECT_LT(cv::norm(camera.Ray(320.5 + 600 * 0.38149, 240.5 + 610 * 0.2863675) -
+    EXPECT_LT(cv::norm(RayAt(camera, 320.5 + 600 * 0.38149, 240.5 + 610 * 0.2863675) -
                        cv::Vec3d(0.4, 0.3, 1)),
               1e-6)
         << name;
   }
   const Camera right = ReadCamera(folder / "ros.yaml", /*rectified=*/true);
   EXPECT_DOUBLE_EQ(right.baseline, 0.06);
-  EXPECT_EQ(right.Ray(322.5 + 550, 241.5), cv::Vec3d(1, 0, 1));
+  EXPECT_EQ(RayAt(right, 322.5 + 550, 241.5), cv::Vec3d(1, 0, 1));
 }
 
 TEST(RobotFile, NamesWhatCouldSendAnArmAstray) {
@@ -49,9 +49,8 @@ TEST(RobotFile, NamesWhatCouldSendAnArmAstray) {
     return ReadRobot(folder / "robot.yaml", names);
   };
   const Robot robot = read("[0.1, 0, 0.3]", "pick: red\nworkspace: {z: [0, 2]}");
-  EXPECT_LT(
-      cv::norm(robot.robot_from_camera * cv::Vec3f(0.2F, 0, 1) - cv::Vec3f(1.1F, -0.2F, 0.3F)),
-      1e-6);
+  const std::array<float, 16> pose{0, 0, 1, 0.1F, -1, 0, 0, 0, 0, -1, 0, 0.3F, 0, 0, 0, 1};
+  EXPECT_THAT(robot.robot_from_camera, testing::Pointwise(testing::FloatNear(1e-6), pose));
   EXPECT_THAT(robot.classes, testing::ElementsAre(1));
   EXPECT_EQ(robot.high[2], 2);
   EXPECT_THAT(ErrorOf([&] { read("[100, 0, 300]", "pick: red\nworkspace: {}"); }),

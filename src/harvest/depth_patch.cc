@@ -41,13 +41,13 @@ DepthPatch::DepthPatch(const Box& box, cv::Size picture, const Camera& camera,
     : values_(depth.values),
       unit_(static_cast<float>(depth.unit > 0 ? depth.unit
                                               : (values_.depth() == CV_16U ? 1e-3 : 1))) {
-  const cv::Vec3d axis = cv::normalize(camera.Ray(box.CentreX(), box.CentreY()));
+  const cv::Vec3d axis = cv::normalize(RayAt(camera, box.CentreX(), box.CentreY()));
   const cv::Vec3d right = cv::normalize(cv::Vec3d(0, 1, 0).cross(axis));
   const cv::Vec3d down = axis.cross(right);
   camera_from_view_ = cv::Matx33d(right[0], down[0], axis[0], right[1], down[1], axis[1], right[2],
                                   down[2], axis[2]);
   const auto place_of = [&](float x, float y) {
-    const cv::Vec3d ray = camera.Ray(x, y);
+    const cv::Vec3d ray = RayAt(camera, x, y);
     return cv::Vec2f(cv::Vec2d(ray.dot(right), ray.dot(down)) / ray.dot(axis));
   };
   const cv::Vec2f across = (place_of(box.x2, box.CentreY()) - place_of(box.x1, box.CentreY())) / 2;

@@ -129,7 +129,7 @@ Location LocateOne(const DepthPatch& patch) {
   }
   if (fitting < kMinSurfacePoints) return Unexplained(patch);
   const float distance = sum / static_cast<float>(fitting);
-  Ball ball{distance * patch.Direction(disc.centre),
+  Ball ball{ToPoint(distance * patch.Direction(disc.centre)),
             2 * distance * disc.radius / std::hypot(1.F, disc.radius),
             VisibleShare(patch, disc, layer)};
   if (!(ball.diameter > kMinDiameter && ball.diameter < kMaxDiameter))
@@ -143,7 +143,7 @@ Location LocateOne(const DepthPatch& patch) {
 
 std::vector<Location> Locate(std::span<const Fruit> fruits, cv::Size picture, const Camera& camera,
                              const DepthImage& depth) {
-  camera.CheckFor(picture);
+  CheckCamera(camera, picture);
   const cv::Mat& values = depth.values;
   if (values.empty()) return {fruits.size(), {.why_unknown = "no depth image"}};
   if (values.type() != CV_16UC1 && values.type() != CV_32FC1)

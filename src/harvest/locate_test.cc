@@ -3,8 +3,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/arithmetic.h"
-#include "harvest/pick.h"
 #include "harvest/stereo.h"
+#include "pomona/pick.h"
 #include "testing/depth_scenes.h"
 #include "testing/testing.h"
 
@@ -28,9 +28,9 @@ class RenderedRow : public testing::Test {
   double ErrorAt(double quantile, const std::vector<Location>& found) const {
     std::vector<double> errors;
     for (size_t index = 0; index < found.size(); ++index)
-      errors.push_back(found[index].ball
-                           ? cv::norm(found[index].ball->centre - picture_.fruits[index].centre)
-                           : 1);
+      errors.push_back(found[index].ball ? cv::norm(ToVec(found[index].ball->centre) -
+                                                    picture_.fruits[index].centre)
+                                         : 1);
     return Quantile(errors, quantile);
   }
 
@@ -79,7 +79,7 @@ TEST_F(RenderedRow, GivesTheSamePlaceFromMillimetresAndAtHalfTheSize) {
   EXPECT_THAT(ErrorOf([&] { LocateIn(cv::Mat1f(480, 640, 1.F)); }), HasSubstr("align"));
   EXPECT_THAT(ErrorOf([&] { Locate(fruits_, {640, 360}, camera_, {half.depth}); }),
               HasSubstr("calibrated at 1280x720"));
-  camera_.size = {};
+  camera_.width = camera_.height = 0;
   EXPECT_THAT(ErrorOf([&] { Locate(fruits_, {640, 360}, camera_, {half.depth}); }),
               HasSubstr("principal point"));
 }
@@ -99,10 +99,9 @@ TEST(OrderPicks, PrefersClearNearFruitAndSaysWhyOthersAreLeft) {
                                         at(1.5F, 1), at(0.5F, 0.2F), {}};
   std::vector<Fruit> fruits(locations.size(), {.class_id = 1});
   fruits[3].class_id = 0;
-  const Robot robot{
-      .robot_from_camera = cv::Affine3f(cv::Matx33f(0, 0, 1, -1, 0, 0, 0, -1, 0), {0.1F, 0, 0.3F}),
-      .max_reach = 1.2F,
-      .classes = {1}};
+  const Robot robot{.robot_from_camera = {0, 0, 1, 0.1F, -1, 0, 0, 0, 0, -1, 0, 0.3F, 0, 0, 0, 1},
+                    .max_reach = 1.2F,
+                    .classes = {1}};
   const PickList list = OrderPicks(fruits, locations, robot);
   std::vector<int> order;
   for (const PickList::Pick& pick : list.picks) order.push_back(pick.fruit);
@@ -110,7 +109,7 @@ TEST(OrderPicks, PrefersClearNearFruitAndSaysWhyOthersAreLeft) {
   for (const PickList::Left& left : list.left) reasons.push_back(NameOf(left.reason));
   EXPECT_THAT(order, testing::ElementsAre(2, 1, 0));
   EXPECT_THAT(reasons, testing::ElementsAre("unripe", "out of reach", "hidden", "no depth"));
-  EXPECT_LT(cv::norm(list.picks[0].position - cv::Vec3f(0.7F, 0, 0.3F)), 1e-6);
+  EXPECT_LT(cv::norm(ToVec(list.picks[0].position) - cv::Vec3f(0.7F, 0, 0.3F)), 1e-6);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/box.h"
 #include "image/image.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

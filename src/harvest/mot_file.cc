@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 namespace pomona {
@@ -36,17 +37,16 @@ std::pair<int64_t, Fruit> ParseRow(std::string_view line) {
 std::map<int64_t, std::vector<Fruit>> ReadMotDetections(const fs::path& file) {
   const std::string text = ReadText(file, kMaxBytes);
   std::map<int64_t, std::vector<Fruit>> frames;
-  int number = 0;
-  for (const std::string_view line : SplitLines(text)) {
-    ++number;
-    if (Trimmed(line).empty()) continue;
+  ForEachLine(text, [&](std::string_view line, int number) {
+    if (Trimmed(line).empty()) return;
     try {
       const auto [frame, fruit] = ParseRow(line);
       frames[frame].push_back(fruit);
+      CheckBoxCount(frames[frame].size());
     } catch (const Error& error) {
       throw Error("{}:{}: {}", file.string(), number, error.what());
     }
-  }
+  });
   return frames;
 }
 

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "core/files.h"
-#include "harvest/tracker.h"
+#include "pomona/tracker.h"
 
 namespace pomona {
 

@@ -1,15 +1,22 @@
-#include "harvest/pick.h"
+#include "pomona/pick.h"
 
 #include <algorithm>
 #include <array>
+#include <opencv2/core/affine.hpp>
 
 #include "core/error.h"
+#include "harvest/camera.h"
+#include "harvest/pose.h"
 
 namespace pomona {
 namespace {
 
 // A fruit that is half hidden ranks with a clear one that is half of this farther, in metres.
 constexpr float kHiddenCost = 0.6F;
+
+cv::Vec3f InRobot(const Robot& robot, const Ball& ball) {
+  return cv::Affine3f(robot.robot_from_camera.data()) * ToVec(ball.centre);
+}
 
 bool Reaches(const Robot& robot, const cv::Vec3f& position) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -22,7 +29,7 @@ std::optional<Reason> WhyNot(const Fruit& fruit, const Location& location, const
   if (!robot.classes.empty() && std::ranges::count(robot.classes, fruit.class_id) == 0)
     return Reason::kUnripe;
   if (!location.ball) return location.is_hidden ? Reason::kHidden : Reason::kNoDepth;
-  if (!Reaches(robot, robot.robot_from_camera * location.ball->centre)) return Reason::kOutOfReach;
+  if (!Reaches(robot, InRobot(robot, *location.ball))) return Reason::kOutOfReach;
   if (location.ball->visible < robot.min_visible) return Reason::kHidden;
   if (location.ball->quality < robot.min_quality) return Reason::kNoDepth;
   return {};
@@ -40,6 +47,7 @@ PickList OrderPicks(std::span<const Fruit> fruits, std::span<const Location> loc
                     const Robot& robot) {
   if (fruits.size() != locations.size())
     throw Error("{} fruit, but {} locations", fruits.size(), locations.size());
+  CheckPose(robot.robot_from_camera);
   PickList list;
   std::vector<double> costs(fruits.size());
   for (int index = 0; index < std::ssize(fruits); ++index) {
@@ -47,8 +55,8 @@ PickList OrderPicks(std::span<const Fruit> fruits, std::span<const Location> loc
     if (const std::optional<Reason> reason = WhyNot(fruits[index], locations[index], robot)) {
       list.left.push_back({index, *reason});
     } else if (ball) {
-      list.picks.push_back({index, robot.robot_from_camera * ball->centre});
-      costs[index] = cv::norm(ball->centre) + kHiddenCost * (1 - ball->visible);
+      list.picks.push_back({index, ToPoint(InRobot(robot, *ball))});
+      costs[index] = cv::norm(ToVec(ball->centre)) + kHiddenCost * (1 - ball->visible);
     }
   }
   std::ranges::stable_sort(list.picks, {},

@@ -1,17 +1,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <opencv2/core/affine.hpp>
 #include <opencv2/core/quaternion.hpp>
 
 #include "core/error.h"
-#include "harvest/pick.h"
+#include "harvest/pose.h"
 #include "harvest/yaml_numbers.h"
+#include "pomona/pick.h"
 
 namespace pomona {
 namespace {
 
-constexpr double kRounding = 0.01;  // that a rotation written by hand may have
-constexpr double kMaxMetres = 20;   // anything longer is in millimetres
+constexpr double kMaxMetres = 20;  // anything longer is in millimetres
 
 // A misspelt limit would otherwise be no limit.
 void AllowOnly(const YAML::Node& map, std::string_view name,
@@ -39,14 +40,7 @@ std::vector<double> Lengths(const YAML::Node& map, const char* key, size_t count
 cv::Affine3d ParsePose(const YAML::Node& yaml) {
   const YAML::Node pose = yaml["robot_from_camera"];
   if (pose && (pose.IsSequence() || (pose.IsMap() && pose["data"]))) {
-    const cv::Matx44d matrix(Lengths(yaml, "robot_from_camera", 16).data());
-    const cv::Matx33d rotation = matrix.get_minor<3, 3>(0, 0);
-    if (cv::norm(rotation * rotation.t() - cv::Matx33d::eye()) > 2 * kRounding ||
-        cv::determinant(rotation) < 0 || matrix.row(3) != cv::Matx14d(0, 0, 0, 1)) {
-      throw Error(
-          "'robot_from_camera' is not a rotation and a translation, with 0 0 0 1 as its last row");
-    }
-    return matrix;
+    return cv::Matx44d(Lengths(yaml, "robot_from_camera", 16).data());
   }
   AllowOnly(pose, "robot_from_camera", {"translation", "quaternion_xyzw"});
   const std::vector<double> translation = Lengths(pose, "translation", 3);
@@ -54,7 +48,7 @@ cv::Affine3d ParsePose(const YAML::Node& yaml) {
   if (translation.empty() || xyzw.empty())
     throw Error("'robot_from_camera' needs translation and quaternion_xyzw");
   const cv::Quatd rotation(xyzw[3], xyzw[0], xyzw[1], xyzw[2]);
-  if (std::abs(rotation.norm() - 1) > kRounding)
+  if (std::abs(rotation.norm() - 1) > kPoseRounding)
     throw Error("the quaternion's length is {:.3f}, not 1", rotation.norm());
   return {rotation.toRotMat3x3(), cv::Vec3d(translation.data())};
 }
@@ -103,8 +97,9 @@ Robot ReadRobot(const fs::path& file, std::span<const std::string> class_names) 
   return NamingFile(file, [&] {
     AllowOnly(yaml, "the file",
               {"robot_from_camera", "workspace", "pick", "min_visible", "min_quality"});
-    Robot robot{.robot_from_camera = ParsePose(yaml).cast<float>(),
+    Robot robot{.robot_from_camera = std::to_array(ParsePose(yaml).cast<float>().matrix.val),
                 .classes = ParseClasses(yaml["pick"], class_names)};
+    CheckPose(robot.robot_from_camera);
     ParseWorkspace(yaml["workspace"], robot);
     TakeShare(yaml, "min_visible", robot.min_visible);
     TakeShare(yaml, "min_quality", robot.min_quality);

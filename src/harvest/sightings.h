@@ -1,6 +1,8 @@
 #pragma once
 
-#include "harvest/tracker.h"
+#include <opencv2/core/matx.hpp>
+
+#include "pomona/tracker.h"
 
 namespace pomona {
 

@@ -57,7 +57,7 @@ void MatchArea(const cv::Mat1b& left, const cv::Mat1b& padded_right, cv::Rect ar
 
 DepthImage DepthFromStereo(const Image& left, const Image& right, std::span<const Fruit> fruits,
                            const Camera& camera, double nearest) {
-  camera.CheckFor(left.size());
+  CheckCamera(camera, left.size());
   if (left.size() != right.size()) {
     throw Error("the left picture is {}x{}, but the right {}x{}", left.cols, left.rows, right.cols,
                 right.rows);
@@ -76,7 +76,9 @@ DepthImage DepthFromStereo(const Image& left, const Image& right, std::span<cons
   cv::copyMakeBorder(Texture(right), right_texture, 0, 0, range, 0, cv::BORDER_CONSTANT);
   cv::Mat1f depth = cv::Mat1f::zeros(left.size());
   for (const Fruit& fruit : fruits) {
-    const Box& box = fruit.box;
+    const Box box =
+        fruit.box.ClippedTo({0, 0, static_cast<float>(left.cols), static_cast<float>(left.rows)});
+    if (!(box.Area() > 0)) continue;
     const float margin = 0.15F * std::max(box.Width(), box.Height()) + kWindow;
     const cv::Rect area = cv::Rect(cv::Point2f(box.x1 - margin, box.y1 - margin),
                                    cv::Point2f(box.x2 + margin, box.y2 + margin)) &

@@ -2,7 +2,7 @@
 
 #include <opencv2/core.hpp>
 
-#include "core/box.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

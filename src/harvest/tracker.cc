@@ -1,4 +1,4 @@
-#include "harvest/tracker.h"
+#include "pomona/tracker.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +8,7 @@
 #include "harvest/gain_prior.h"
 #include "harvest/look.h"
 #include "harvest/sightings.h"
+#include "image/views.h"
 
 namespace pomona {
 namespace {
@@ -15,12 +16,23 @@ namespace {
 // In frames. A spot that has not returned by then was a false alarm.
 constexpr int kMaxUncountedGap = 6;
 constexpr int kFreshFrames = 3;  // tracks seen since then tell the camera's motion
+// As log odds. One odd box of a counted fruit starts a track, which must not then take its place.
+constexpr float kUncountedPenalty = 5;
 // Variances, in pixels, of a shift that a search has found, and of one that is free to move.
 constexpr float kRoughShift = 25;
 constexpr float kUnknownShift = 400;
 // Fruit out of sight are remembered, in case the camera turns back, up to these limits.
 constexpr size_t kMaxRemembered = 3000;
 constexpr float kMaxFramesAway = 6;  // in long sides of the frame
+
+// A detector may box a fruit twice, once as a whole and once, less surely, a part of it.
+bool IsPartOfAnother(const Fruit& fruit, std::span<const Fruit> fruits, float confidence) {
+  const auto holds_it = [&](const Fruit& other) {
+    return other.score > fruit.score &&
+           2 * fruit.box.ClippedTo(other.box).Area() > std::min(fruit.box.Area(), other.box.Area());
+  };
+  return fruit.score < 1.5F * confidence && std::ranges::any_of(fruits, holds_it);
+}
 
 struct Entry {
   Track track;
@@ -41,23 +53,29 @@ class Tracker::State {
     const float scale = static_cast<float>(frame_.width) / static_cast<float>(frame.width);
     frame_.height = cvRound(static_cast<float>(frame.height) * scale);
     std::vector<Spot> spots;
-    for (const Fruit& fruit : fruits)
+    std::vector<size_t> fruit_of_spot;
+    TrackedFrame result;
+    for (const Fruit& fruit : fruits) {
+      result.fruits.push_back({now_, 0, fruit});
+      if (IsPartOfAnother(fruit, fruits, confidence_)) continue;
       spots.push_back(Spot::Of(fruit.box.Scaled(scale, scale), frame_));
+      fruit_of_spot.push_back(result.fruits.size() - 1);
+    }
     std::optional<cv::Vec2f> picture_shift = picture_.Measure(pixels);
     if (picture_shift) *picture_shift *= scale;
 
     const Associator associator(spots, frame_);
     const std::vector<Entry*> owners = Follow(spots, associator, picture_shift);
-    TrackedFrame result;
     std::vector<Entry> born;
     for (size_t index = 0; index < spots.size(); ++index) {
       Entry* owner = owners[index];
       if (owner == nullptr) owner = &born.emplace_back(Entry{gains_.Start(spots[index])});
-      const Fruit& fruit = fruits[index];
+      const Fruit& fruit = fruits[fruit_of_spot[index]];
       owner->seen.Add(now_, fruit, owner->track.Place() / scale, confidence_);
       if (!pixels.empty()) owner->look.emplace(pixels, fruit.box);
       if (owner->id > 0 || owner->seen.AreEnough()) Settle(*owner, result.settled);
-      result.fruits.push_back({now_, owner->id, {fruit.box, fruit.score, owner->seen.Class()}});
+      result.fruits[fruit_of_spot[index]] = {
+          now_, owner->id, {fruit.box, fruit.score, owner->seen.Class()}};
     }
     if (!pixels.empty()) LookForMissed(pixels, scale);
     CountGlimpses(associator, result.settled);
@@ -104,7 +122,7 @@ class Tracker::State {
       // The longer a fruit has been missing, the likelier it is still hidden.
       const auto missed =
           static_cast<float>(std::min<int64_t>(last_linked_ - entry.seen.LastFrame(), 4));
-      bonus.push_back(-0.8F * std::max(missed, 0.F));
+      bonus.push_back(-0.8F * std::max(missed, 0.F) - (entry.id == 0 ? kUncountedPenalty : 0));
     }
     const auto link = [&] {
       std::vector<Forecast> forecasts;
@@ -224,18 +242,22 @@ class Tracker::State {
 
 Tracker::Tracker(float confidence) : state_(std::make_unique<State>(confidence)) {}
 Tracker::~Tracker() = default;
+Tracker::Tracker(Tracker&&) noexcept = default;
+Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 
-TrackedFrame Tracker::Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels) {
-  if (frame.empty())
+TrackedFrame Tracker::Update(std::span<const Fruit> fruits, const ImageView& frame) {
+  if (frame.width < 1 || frame.height < 1)
     throw Error("a frame of {}x{} pixels cannot be tracked", frame.width, frame.height);
   for (const Fruit& fruit : fruits) {
-    if (!std::isfinite(fruit.box.Area() + fruit.score)) throw Error("a box to track is not finite");
+    const Box& box = fruit.box;
+    if (!std::isfinite(box.Area() + fruit.score) || box.x2 < box.x1 || box.y2 < box.y1)
+      throw Error("a box to track is not finite, or its corners are swapped");
   }
-  if (!pixels.empty() && pixels.size() != frame) {
-    throw Error("the pixels are {}x{}, and the frame {}x{}", pixels.cols, pixels.rows, frame.width,
-                frame.height);
-  }
-  return state_->Update(fruits, frame, pixels);
+  Image pixels;
+  // The order of three channels does not matter here.
+  if (frame.data != nullptr)
+    pixels = ChannelsOf(frame.format) == 3 ? Image(Wrap(frame)) : ToRgb(frame);
+  return state_->Update(fruits, {frame.width, frame.height}, pixels);
 }
 
 std::vector<Sighting> Tracker::Finish() { return state_->Finish(); }

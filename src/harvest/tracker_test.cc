@@ -1,15 +1,16 @@
-#include "harvest/tracker.h"
+#include "pomona/tracker.h"
 
 #include <set>
 
 #include "harvest/mot_file.h"
+#include "pomona/opencv.h"
 #include "testing/depth_scenes.h"
 #include "testing/testing.h"
 
 namespace pomona {
 namespace {
 
-const cv::Size kFrame(640, 480);
+const ImageView kFrame{nullptr, 640, 480};
 
 // Fruit of 40 pixels on a flat wall, which a window pans along.
 class Wall {
@@ -36,7 +37,7 @@ class Wall {
           AsDetected({box.Scaled(scale, scale), labels_[index].class_id ^ random_.Chance(0.1)},
                      2 * scale, random_));
     }
-    return tracker_.Update(fruits, cv::Size2f(kFrame) * scale);
+    return tracker_.Update(fruits, {nullptr, cvRound(640 * scale), cvRound(480 * scale)});
   }
 
   void ExpectEachCountedOnce() {
@@ -100,7 +101,7 @@ TEST(Tracker, FollowsNearAndFarFruitAtTheirOwnSpeeds) {
       seen.insert(fruit.id);
       fruits.push_back(AsDetected({fruit.label.box}, 1, random));
     }
-    tracker.Update(fruits, picture.image.size(), picture.image);
+    tracker.Update(fruits, View(picture.image));
   }
   tracker.Finish();
   const auto truth = static_cast<double>(seen.size());
@@ -126,18 +127,28 @@ TEST(Tracker, IgnoresAFlickerAndRecordsAShortGap) {
 
 TEST(Tracker, FillsAGapOnlyWhereThePixelsShowTheFruit) {
   const std::vector<Fruit> both{{{100, 100, 140, 140}, 0.9F, 0}, {{300, 100, 340, 140}, 0.9F, 0}};
-  Image pixels(kFrame, {40, 110, 35});
+  Image pixels(480, 640, {40, 110, 35});
   const cv::Rect second(300, 100, 40, 40);
   pixels(cv::Rect(100, 100, 40, 40)) = pixels(second) = cv::Vec3b(220, 60, 20);
   Image hidden = pixels.clone();
   hidden(second) = cv::Vec3b(40, 110, 35);
   Tracker tracker;
-  for (int frame = 0; frame < 3; ++frame) tracker.Update(both, kFrame, pixels);
-  tracker.Update({}, kFrame, hidden);
-  std::vector<Sighting> filled = tracker.Update(both, kFrame, pixels).settled;
+  for (int frame = 0; frame < 3; ++frame) tracker.Update(both, View(pixels));
+  tracker.Update({}, View(hidden));
+  std::vector<Sighting> filled = tracker.Update(both, View(pixels)).settled;
   std::erase_if(filled, [](const Sighting& sighting) { return sighting.frame != 3; });
   ASSERT_EQ(filled.size(), 1);
   EXPECT_NEAR(filled[0].fruit.box.x1, 100, 1);
+}
+
+TEST(Tracker, CountsNoPartOfAFruitAsAnother) {
+  const std::vector<Fruit> fruits{{{100, 100, 140, 140}, 0.9F, 0},
+                                  {{120, 100, 142, 125}, 0.5F, 0},
+                                  {{130, 100, 170, 140}, 0.5F, 1}};
+  Tracker tracker(/*confidence=*/0.4F);
+  for (int frame = 0; frame < 9; ++frame)
+    EXPECT_EQ(tracker.Update(fruits, kFrame).fruits.at(1).id, 0);
+  EXPECT_EQ(tracker.Counts(), (std::map<int, int64_t>{{0, 1}, {1, 1}}));
 }
 
 TEST(Tracker, JudgesAFruitByAllItsScores) {

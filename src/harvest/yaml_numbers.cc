@@ -23,12 +23,9 @@ void Gather(const YAML::Node& node, int depth, const char* key, std::vector<doub
 }  // namespace
 
 YAML::Node ReadYamlMap(const fs::path& file) {
-  const std::string text = ReadText(file, kMebibyte);
-  return NamingFile(file, [&] {
-    const YAML::Node yaml = YAML::Load(text);
-    if (!yaml.IsMap()) throw Error("not YAML with names and values");
-    return yaml;
-  });
+  const YAML::Node yaml = ReadYaml(file);
+  if (!yaml.IsMap()) throw Error("{}: not YAML with names and values", file.string());
+  return yaml;
 }
 
 std::vector<double> FindNumbers(const YAML::Node& map, std::initializer_list<const char*> keys,

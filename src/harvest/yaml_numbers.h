@@ -1,14 +1,11 @@
 #pragma once
 
-#include <yaml-cpp/yaml.h>
-
 #include <vector>
 
-#include "core/files.h"
+#include "core/yaml.h"
 
 namespace pomona {
 
-// The first document of a small file.
 YAML::Node ReadYamlMap(const fs::path& file);
 
 // The numbers under the first of `keys` that is there, row by row, or none. They may be one number,

@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
-#include "core/box.h"
 #include "image/image.h"
 #include "image/text_renderer.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.h"
+#include "core/limits.h"
 #include "image/image_file.h"
 
 namespace pomona {
@@ -18,13 +18,5 @@ Photo DecodeHeif(std::string_view bytes, int long_side);
 cv::Mat1w DecodeGrey16Png(std::string_view bytes);
 
 std::string EncodeJpeg(const Image& image);
-
-// Called with a header's figures, before any memory is set aside for them.
-inline void CheckPixelCount(int64_t width, int64_t height) {
-  constexpr int64_t kMaxMegapixels = 250;
-  if (width * height > kMaxMegapixels * 1'000'000) {
-    throw Error("{}x{} is above the limit of {} megapixels", width, height, kMaxMegapixels);
-  }
-}
 
 }  // namespace pomona

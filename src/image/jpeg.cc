@@ -44,6 +44,13 @@ void OnDecoderWarning(j_common_ptr codec, int /*level*/) {
   }
 }
 
+// Each scan of a progressive file passes over the whole picture, and may take only a few bytes.
+void CheckScanCount(j_common_ptr codec) {
+  constexpr int kMaxScans = 100;
+  if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMaxScans)
+    throw Error("the JPEG has more than the limit of {} scans", kMaxScans);
+}
+
 template <typename Struct>
 struct Codec : Struct {
   jpeg_error_mgr errors{};
@@ -81,6 +88,8 @@ Photo DecodeJpeg(std::string_view bytes, int long_side) {
   Codec<jpeg_decompress_struct> decoder;
   decoder.errors.emit_message = OnDecoderWarning;
   jpeg_create_decompress(&decoder);
+  jpeg_progress_mgr progress{.progress_monitor = CheckScanCount};
+  decoder.progress = &progress;
   jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   jpeg_save_markers(&decoder, JPEG_APP0 + 1, 0xFFFF);
   jpeg_read_header(&decoder, TRUE);

@@ -9,22 +9,22 @@ namespace pomona {
 
 namespace {
 
-cv::Size SizeAt(const Image& image, int long_side) {
+cv::Size SizeAt(const cv::Mat& image, int long_side) {
   const double scale = static_cast<double>(long_side) / std::max(image.cols, image.rows);
   return {std::max(1, RoundToInt(image.cols * scale)), std::max(1, RoundToInt(image.rows * scale))};
 }
 
-Image Resized(const Image& image, int long_side, cv::InterpolationFlags interpolation) {
+cv::Mat Resized(const cv::Mat& image, int long_side, cv::InterpolationFlags interpolation) {
   const cv::Size size = SizeAt(image, long_side);
   if (size == image.size()) return image;
-  Image resized;
+  cv::Mat resized;
   cv::resize(image, resized, size, 0, 0, interpolation);
   return resized;
 }
 
 }  // namespace
 
-Image ResizeLongSide(const Image& image, int long_side) {
+cv::Mat ResizeLongSide(const cv::Mat& image, int long_side) {
   return Resized(image, long_side, cv::INTER_LINEAR);
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "core/box.h"
 #include "image/image.h"
+#include "pomona/box.h"
 
 namespace pomona {
 
 inline constexpr int kPaddingGrey = 114;
 
 // Bilinear and aspect-preserving. Shares `image`'s pixels if it has that size already.
-Image ResizeLongSide(const Image& image, int long_side);
+cv::Mat ResizeLongSide(const cv::Mat& image, int long_side);
 
 // For people to look at: averaged, so that fine detail does not alias, and never enlarged. Its
 // pixels are its own.

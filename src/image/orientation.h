@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "core/box.h"
 #include "image/image.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

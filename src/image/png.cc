@@ -14,6 +14,8 @@ void Check(int status) {
 
 struct Decoder {
   explicit Decoder(std::string_view bytes) {
+    // For text and colour profiles, which are compressed.
+    Check(spng_set_chunk_limits(context.get(), 64 * kMebibyte, 128 * kMebibyte));
     Check(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()));
     Check(spng_get_ihdr(context.get(), &header));
     CheckPixelCount(header.width, header.height);

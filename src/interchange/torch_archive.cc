@@ -11,6 +11,8 @@
 namespace pomona {
 namespace {
 
+constexpr uint64_t kMaxUnpackedBytes = 512 * kMebibyte;
+
 std::shared_ptr<zip> OpenZip(std::string_view bytes) {
   zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
   zip* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
@@ -98,6 +100,9 @@ std::string TorchArchive::ReadEntry(const std::string& name, uint64_t max_bytes)
   if (!entry || zip_stat(zip_.get(), path.c_str(), 0, &status) != 0 || status.size > max_bytes) {
     throw Error("the entry {} is missing or too large", name);
   }
+  // Each tensor may name the same entry, which a few bytes of zip can make large.
+  if ((unpacked_bytes_ += status.size) > kMaxUnpackedBytes)
+    throw Error("it unpacks to more than the limit of {} MiB", kMaxUnpackedBytes / kMebibyte);
   // Reading on to the end is what makes libzip verify the checksum.
   std::string content(status.size, '\0');
   char beyond = 0;

@@ -27,6 +27,7 @@ class TorchArchive {
   std::string ReadEntry(const std::string& name, uint64_t max_bytes) const;
 
   std::shared_ptr<zip> zip_;
+  mutable uint64_t unpacked_bytes_ = 0;
   std::string folder_;
   std::string pickle_bytes_;
   Pickle pickle_;

@@ -11,6 +11,8 @@
 namespace pomona {
 namespace {
 
+constexpr size_t kMaxNodes = 10'000;
+
 void ValidateHead(const Model& model, int height, int width) {
   const std::vector<Shape> shapes = InferShapes(model.graph, height, width);
   const auto is_node = [&](int index) { return index > 0 && index < std::ssize(shapes); };
@@ -30,6 +32,23 @@ void ValidateHead(const Model& model, int height, int width) {
       throw Error("the head at stride {} does not fit its anchors and classes", level.stride);
     }
   }
+}
+
+// A small file can describe a network that no machine could run. The limits are for each input
+// pixel, and several times what the largest architecture here needs.
+void ValidateCost(const Model& model) {
+  constexpr double kMaxValues = 8192;
+  constexpr double kMaxFlops = 4e6;
+  const int side = model.input_size;
+  const double pixels = 1.0 * side * side;
+  double values = 0;
+  for (const Shape& shape : InferShapes(model.graph, side, side))
+    values += 1.0 * shape.channels * shape.Pixels();
+  if (values > kMaxValues * pixels ||
+      1e9 * CountGigaflops(model.graph, side, side) > kMaxFlops * pixels)
+    throw Error(
+        "its network is above the limit of {} values and {} operations for each input pixel",
+        kMaxValues, kMaxFlops);
 }
 
 void RequireWhole(const std::string& name, const Tensor& tensor, float low, float high) {
@@ -66,10 +85,12 @@ void ValidateWeights(const Model& model) {
 
 }  // namespace
 
-void Validate(const Model& model) {
+void ValidateNetwork(const Model& model) {
   if (model.class_names.empty() || model.ClassCount() > kMaxClasses) {
     throw Error("a model needs from 1 to {} classes, not {}", kMaxClasses, model.ClassCount());
   }
+  if (model.graph.nodes.size() > kMaxNodes)
+    throw Error("its graph is above the limit of {} nodes", kMaxNodes);
   if (model.graph.head.empty() || model.graph.Stride() < 1 || model.graph.Stride() > 256) {
     throw Error("the graph has no usable head");
   }
@@ -80,13 +101,18 @@ void Validate(const Model& model) {
   // At a second size too, since no channel count may depend on the input's.
   ValidateHead(model, model.input_size, model.input_size);
   ValidateHead(model, 3 * model.graph.Stride(), 5 * model.graph.Stride());
-  ValidateWeights(model);
+  ValidateCost(model);
   const auto is_unfolded = [](const Node& node) {
     return node.op == Op::kBatchNorm || node.op == Op::kFocusConv ||
            ((node.op == Op::kConv || node.op == Op::kScale) && !node.bias);
   };
   if (model.graph.IsQuantized() && std::ranges::any_of(model.graph.nodes, is_unfolded))
     throw Error("an INT8 graph must be folded");
+}
+
+void Validate(const Model& model) {
+  ValidateNetwork(model);
+  ValidateWeights(model);
 }
 
 Model WithoutNodes(const Model& model) {

@@ -27,6 +27,8 @@ struct Model {
 
 // Throws unless the graph is sound and the weights are complete, of the right shapes, and finite.
 void Validate(const Model& model);
+// The same, but for the weights.
+void ValidateNetwork(const Model& model);
 
 // Everything but the nodes and their weights, as the start of a rewritten graph.
 Model WithoutNodes(const Model& model);

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace pomona {
 
@@ -111,6 +112,15 @@ json Describe(const Model& model) {
             {"levels", model.graph.head}}}};
 }
 
+void CheckVersion(const Metadata& metadata) {
+  const auto version = metadata.find("pomona_format");
+  if (version == metadata.end()) throw Error("a safetensors file, but not a Pomona model");
+  if (version->second != "1" && version->second != "2") {
+    throw Error("format version {:.20} is newer than this program's {}; update Pomona",
+                version->second, kFormatVersion);
+  }
+}
+
 Model FromDescription(const json& description) {
   const std::string preprocessing = description.at("preprocessing");
   const std::string head = description.at("head").at("kind");
@@ -171,20 +181,20 @@ std::string EncodeModelFile(const Model& model, TensorFile extras) {
   return EncodeSafetensors(extras, whole);
 }
 
-ModelFile DecodeModelFile(std::string_view bytes) try {
-  TensorFile file = DecodeSafetensors(bytes);
-  if (!file.metadata.contains("pomona_format")) {
-    throw Error("a safetensors file, but not a Pomona model");
-  }
-  if (file.metadata["pomona_format"] != "1" && file.metadata["pomona_format"] != "2") {
-    throw Error("format version {} is newer than this program's {}; update Pomona",
-                file.metadata["pomona_format"], kFormatVersion);
-  }
+Model ParseDescription(std::string_view text) try {
+  CheckJsonNesting(text);
+  return FromDescription(json::parse(text));
+} catch (const json::exception& error) {
+  throw Error("damaged description ({})", error.what());
+}
+
+ModelFile DecodeModelFile(std::string_view bytes) {
+  TensorFile file = DecodeSafetensors(bytes, CheckVersion);
   const auto stored = file.metadata.extract("checksum");
   if (!stored || stored.mapped() != Checksum(file)) {
     throw Error("damaged: the content does not match its checksum");
   }
-  Model model = FromDescription(json::parse(file.metadata["model"]));
+  Model model = ParseDescription(file.metadata["model"]);
   model.weights = std::move(file.tensors);
   Validate(model);
 
@@ -195,8 +205,6 @@ ModelFile DecodeModelFile(std::string_view bytes) try {
   file.metadata.erase("pomona_format");
   file.metadata.erase("model");
   return {std::move(model), {std::move(others), std::move(file.metadata)}};
-} catch (const json::exception& error) {
-  throw Error("damaged description ({})", error.what());
 }
 
 void SaveModel(const fs::path& path, const Model& model) {

@@ -21,6 +21,9 @@ std::string_view NameOf(Op op);
 // Sixteen hexadecimal digits that change with any name or value.
 std::string Checksum(const TensorFile& file);
 
+// The JSON in a file's metadata, as a model with no weights. It has not been validated.
+Model ParseDescription(std::string_view text);
+
 std::string EncodeModelFile(const Model& model, TensorFile extras = {});
 ModelFile DecodeModelFile(std::string_view bytes);
 

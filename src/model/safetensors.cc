@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/text.h"
 
 namespace pomona {
 namespace {
@@ -18,11 +19,15 @@ constexpr size_t kLengthBytes = sizeof(uint64_t);
 constexpr uint64_t kMaxHeaderBytes = 16 << 20;
 constexpr const char* kMetadataKey = "__metadata__";
 
+void CheckHeaderSize(uint64_t bytes) {
+  if (bytes > kMaxHeaderBytes)
+    throw Error("its header is above the limit of {} MiB", kMaxHeaderBytes >> 20);
+}
+
 Tensor DecodeTensor(const std::string& name, const json& entry, std::string_view data,
                     size_t& unclaimed_bytes) {
   const bool whole = entry.at("dtype") == "I8";
-  if (!whole && entry.at("dtype") != "F32")
-    throw Error("not a Pomona model: {} is not F32 or I8", name);
+  if (!whole && entry.at("dtype") != "F32") throw Error("{} is not F32 or I8", name);
   Tensor tensor{entry.at("shape").get<Dimensions>(), {}};
   const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
   if (begin > end || end > data.size()) throw Error("the file is cut short, inside {}", name);
@@ -59,6 +64,7 @@ std::string EncodeSafetensors(const TensorFile& file, const std::set<std::string
   std::string header = entries.dump();
   header.resize(RoundUp(header.size(), kLengthBytes), ' ');
   const uint64_t header_bytes = header.size();
+  CheckHeaderSize(header_bytes);
 
   std::string bytes(reinterpret_cast<const char*>(&header_bytes), kLengthBytes);
   bytes.reserve(kLengthBytes + header_bytes + data_bytes);
@@ -74,27 +80,26 @@ std::string EncodeSafetensors(const TensorFile& file, const std::set<std::string
   return bytes;
 }
 
-TensorFile DecodeSafetensors(std::string_view bytes) try {
+TensorFile DecodeSafetensors(std::string_view bytes,
+                             const std::function<void(const Metadata&)>& check) try {
   if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{') {
     throw Error("not a model: expected a Pomona .safetensors or a YOLOv5 .pt file");
   }
   uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, bytes.data(), kLengthBytes);
   bytes.remove_prefix(kLengthBytes);
-  if (header_bytes > std::min<uint64_t>(bytes.size(), kMaxHeaderBytes)) {
+  if (header_bytes > bytes.size())
     throw Error("the file is cut short or damaged, inside its header");
-  }
+  CheckHeaderSize(header_bytes);
+  CheckJsonNesting(bytes.substr(0, header_bytes));
   const json entries = json::parse(bytes.substr(0, header_bytes));
   const std::string_view data = bytes.substr(header_bytes);
 
-  TensorFile file;
+  TensorFile file{.metadata = entries.value(kMetadataKey, Metadata{})};
+  check(file.metadata);
   size_t unclaimed_bytes = data.size();  // overlapping tensors could otherwise fill the memory
   for (const auto& [name, entry] : entries.items()) {
-    if (name == kMetadataKey) {
-      entry.get_to(file.metadata);
-    } else {
-      file.tensors[name] = DecodeTensor(name, entry, data, unclaimed_bytes);
-    }
+    if (name != kMetadataKey) file.tensors[name] = DecodeTensor(name, entry, data, unclaimed_bytes);
   }
   return file;
 } catch (const json::exception& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -9,14 +10,19 @@
 
 namespace pomona {
 
+using Metadata = std::map<std::string, std::string>;
+
 // The content of a safetensors file whose tensors are F32, or I8 that is read into floats.
 struct TensorFile {
   Weights tensors;
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 };
 
 // The tensors in `whole` are stored as I8, which must hold their values.
 std::string EncodeSafetensors(const TensorFile& file, const std::set<std::string>& whole = {});
-TensorFile DecodeSafetensors(std::string_view bytes);
+// `check` sees the metadata before any tensor is read.
+TensorFile DecodeSafetensors(
+    std::string_view bytes,
+    const std::function<void(const Metadata&)>& check = [](const Metadata& /*metadata*/) {});
 
 }  // namespace pomona

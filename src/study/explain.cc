@@ -88,12 +88,12 @@ Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions
   const float confidence = options.detect.confidence.value_or(model.confidence);
   DetectOptions keen = options.detect;
   keen.confidence = std::min(confidence, kEvaluationConfidence);
-  const Detector detector(model, keen);
-  const std::unique_ptr<Runner> runner = detector.MakeRunner(1);
-  const Letterbox letterbox = detector.Prepare(photo);
+  const Pipeline pipeline(model, keen);
+  const std::unique_ptr<Runner> runner = pipeline.MakeRunner(1);
+  const Letterbox letterbox = pipeline.Prepare(photo);
   const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
   Explanation explanation;
-  ChooseFruits(detector.Interpret(outputs, letterbox), class_id, options.place, confidence,
+  ChooseFruits(pipeline.Interpret(outputs, letterbox), class_id, options.place, confidence,
                explanation);
 
   std::vector<HeadCell> cells;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "detect/detector.h"
+#include "detect/pipeline.h"
 
 namespace pomona {
 

@@ -9,7 +9,11 @@ namespace pomona {
 // For tests and benchmarks of src/harvest: what real sensors would make of a rendered row.
 
 inline Camera CameraOf(const RowView& view) {
-  return {view.size, view.focal, view.focal, (view.size.width - 1) / 2.0,
+  return {view.size.width,
+          view.size.height,
+          view.focal,
+          view.focal,
+          (view.size.width - 1) / 2.0,
           (view.size.height - 1) / 2.0};
 }
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/box.h"
 #include "model/graph.h"
+#include "pomona/box.h"
 
 namespace pomona {
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "model/model_file.h"
 
 namespace pomona {
@@ -24,6 +25,7 @@ Checkpoint DecodeCheckpoint(std::string_view bytes) {
   if (!file.extras.metadata.contains(kStateKey)) {
     throw Error("a model, but not a checkpoint; to train it further, give it as --weights");
   }
+  CheckJsonNesting(file.extras.metadata[kStateKey]);
   const auto state = nlohmann::json::parse(file.extras.metadata[kStateKey]);
   Checkpoint checkpoint{.options = OptionsFrom(state.at("options").get<Settings>()),
                         .model = std::move(file.model),

@@ -21,6 +21,7 @@ struct TrainingRun {
   PhotoStore val_photos;  // empty on all ranks but the first
   int threads = 1;        // this process's
   Stopwatch since_start;
+  fs::path folder;
 };
 
 // This process's place among those that train together.
@@ -75,5 +76,9 @@ struct TorchModule {
 extern "C" __attribute__((visibility("default"))) const TorchModule* PomonaTorchModule();
 
 const TorchModule& LoadTorchModule();
+
+// Null for the device "cpu", which has the engine.
+std::shared_ptr<const Backend> OpenGpuBackend(const Model& model, const std::string& device,
+                                              bool fp16);
 
 }  // namespace pomona

@@ -117,7 +117,8 @@ class Participant {
             load(splits.train.samples, "train"),
             load(IsLeader() ? splits.val.samples : std::vector<Sample>{}, "val"),
             threads,
-            since_start_};
+            since_start_,
+            folder_};
   }
 
   void FitBatchTo(const DeviceInfo& device, int threads) {

@@ -14,6 +14,7 @@ struct TrainProgress {
   int epoch = 0;    // from 1
   double done = 0;  // share of the whole run
   Losses losses;    // the mean over this epoch so far
+  fs::path folder;
 };
 
 // Training prints nothing itself. A callback may throw to end the run; the last checkpoint stands.

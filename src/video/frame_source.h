@@ -1,33 +1,22 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "image/image.h"
+#include "pomona/video.h"
 
 namespace pomona {
 
-struct Frame {
-  Image pixels;        // empty while a live source has no camera
-  int64_t index = 0;   // from 0, counting dropped frames too
-  double seconds = 0;  // since the first frame
-  // The rest is only for live sources.
-  std::optional<std::chrono::system_clock::time_point> captured;
-  int64_t dropped = 0;  // since the frame that was given before
-  std::string trouble;  // why there is no camera
+struct Frame : FrameInfo {
+  Image pixels;  // empty while a live source has no camera
 };
 
 class FrameSource {
  public:
   virtual ~FrameSource() = default;
 
-  // A recording gives each frame in turn, and then nothing. If it is damaged, it throws after the
-  // frames that can be read.
-  //
-  // A live source never ends. It waits for a frame newer than the last, and gives the newest. If
-  // none comes for two seconds, it gives a frame with no pixels, and keeps trying to reconnect.
+  // As Video::Next describes.
   virtual std::optional<Frame> Next() = 0;
 
   virtual bool IsLive() const { return false; }

@@ -29,7 +29,7 @@ class LiveSource : public FrameSource {
     // What came just before the camera was lost may be old by now.
     if (newest_ && since_start_.Seconds() - newest_->seconds > kPatience.count()) newest_.reset();
     if (!changed_.wait_for(lock, kPatience, [&] { return newest_.has_value(); }))
-      return Frame{.index = received_, .seconds = since_start_.Seconds(), .trouble = trouble_};
+      return Frame{{.index = received_, .seconds = since_start_.Seconds(), .trouble = trouble_}};
     newest_->dropped = newest_->index - std::exchange(last_given_, newest_->index) - 1;
     return std::exchange(newest_, {});
   }

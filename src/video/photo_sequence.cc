@@ -30,7 +30,8 @@ class PhotoSequence : public FrameSource {
     while (next_ < Length()) {
       const int64_t index = next_++;
       try {
-        return Frame{ReadImage(photos_[index]), index, static_cast<double>(index) / kFramesASecond};
+        return Frame{{index, static_cast<double>(index) / kFramesASecond},
+                     ReadImage(photos_[index])};
       } catch (const Error& error) {
         failures_.emplace_back(error.what());
       }

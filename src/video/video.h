@@ -7,7 +7,7 @@
 
 namespace pomona {
 
-// These need FFmpeg and SDL. A robot's program links them as pomona_ffmpeg.
+// These three need FFmpeg and SDL.
 
 // A video file, a V4L2 device or its number, or a stream's URL. No message names a password.
 std::unique_ptr<FrameSource> OpenVideo(const std::string& name);
@@ -16,7 +16,7 @@ std::unique_ptr<FrameSink> CreateVideoFile(const fs::path& file);
 // Escape or Q closes it.
 std::unique_ptr<FrameSink> OpenWindow(const std::string& title);
 
-// The command loads them as a module, so that detecting in a photo does not wait for FFmpeg.
+// They are loaded as a module, so that detecting in a photo does not wait for FFmpeg.
 struct VideoModule {
   decltype(&OpenVideo) open_video;
   decltype(&CreateVideoFile) create_video_file;
@@ -24,5 +24,10 @@ struct VideoModule {
 };
 
 extern "C" __attribute__((visibility("default"))) const VideoModule* PomonaVideoModule();
+
+const VideoModule& LoadVideoModule();
+
+// A folder of photos, or whatever OpenVideo takes.
+std::unique_ptr<FrameSource> OpenFrames(const std::string& name);
 
 }  // namespace pomona

@@ -23,6 +23,9 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
 
+// Adding this rounds a smaller float to a whole number, and leaves that in the low bits.
+inline constexpr float kRounder = 0x1.8p23F;
+
 // A tile's sums, one row of weights and one broadcast must all stay in registers.
 inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
 inline constexpr int kPanelVectors = kHas32Registers ? 4 : 2;
@@ -45,9 +48,8 @@ HWY_INLINE Vector Polynomial(Vector x, float leading, Rest... rest) {
 HWY_INLINE Vector Exp2(Vector x) {
   const hn::RebindToSigned<Floats> integers;
   x = hn::Min(hn::Max(x, Splat(-60)), Splat(60));
-  // Adding 1.5 * 2^23 rounds to a whole number and leaves that in the low bits.
-  const Vector shifted = x + Splat(12582912);
-  const Vector fraction = x - (shifted - Splat(12582912));
+  const Vector shifted = x + Splat(kRounder);
+  const Vector fraction = x - (shifted - Splat(kRounder));
   // The minimax fit of 2^f for |f| <= 1/2.
   const Vector power = Polynomial(fraction, 1.3264727e-3F, 9.6715126e-3F, 5.5507337e-2F,
                                   2.4022242e-1F, 6.9314698e-1F, 1.F);

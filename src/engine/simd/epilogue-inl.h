@@ -13,9 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace pomona::HWY_NAMESPACE {
 
-// Adding this rounds a smaller float to a whole number, and leaves that in the low bits.
-inline constexpr float kRounder = 12582912;
-
 HWY_INLINE uint8_t* AsBytes(float* words) { return reinterpret_cast<uint8_t*>(words); }
 
 HWY_INLINE Vector ReadBytes(float* row, int channel, Coding coding) {

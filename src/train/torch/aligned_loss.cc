@@ -2,7 +2,6 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
-#include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
@@ -23,10 +22,6 @@ constexpr double kScorePower = 0.5;
 constexpr double kIouPower = 4;
 constexpr double kBoxGain = 6;
 constexpr double kClassGain = 10;  // times --class-gain
-
-at::Tensor CrossEntropy(const at::Tensor& logits, const at::Tensor& targets) {
-  return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, at::Reduction::None);
-}
 
 // What each candidate should score: the best aligned one of a group gets the group's best IoU, and
 // the others less. All are [groups, candidates].

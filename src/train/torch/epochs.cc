@@ -86,7 +86,7 @@ class EpochRunner {
         summed = 0;
       }
       record.learning_rate = settings.rate;
-      observer_.on_batch({epoch, done_, mean_losses()});
+      observer_.on_batch({epoch, done_, mean_losses(), run_.folder});
     }
     team_.Sum(sums);
     record.train = mean_losses();

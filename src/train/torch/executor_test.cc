@@ -11,8 +11,8 @@
 #include "engine/engine.h"
 #include "image/image_file.h"
 #include "interchange/load_model.h"
-#include "testing/lively_model.h"
 #include "testing/testing.h"
+#include "train/torch/lively_model_test.h"
 
 namespace pomona {
 namespace {

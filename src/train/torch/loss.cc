@@ -40,12 +40,11 @@ double ObjectnessBalance(size_t level, size_t levels) {
   return levels == 3 ? kForThree.at(level) : kForFour.at(level);
 }
 
-at::Tensor CrossEntropy(const at::Tensor& logits, const at::Tensor& targets,
-                        at::Reduction::Reduction reduction) {
-  return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, reduction);
-}
-
 }  // namespace
+
+at::Tensor CrossEntropy(const at::Tensor& logits, const at::Tensor& targets) {
+  return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, at::Reduction::None);
+}
 
 at::Tensor BoxLoss(const at::Tensor& predicted, const at::Tensor& truth, BoxLossForm form) {
   const at::Tensor sides = Sides(predicted);
@@ -136,17 +135,15 @@ at::Tensor ComputeLoss(std::span<const at::Tensor> outputs, const Targets& targe
                                   .index_copy_(0, targets.rows[level][1], quality[level]);
     objectness = objectness + ObjectnessBalance(level, levels) *
                                   CrossEntropy(rows[level].select(1, kFieldObjectness).contiguous(),
-                                               target.slice(0, 1), at::Reduction::Mean);
+                                               target.slice(0, 1))
+                                      .mean();
   }
 
   at::Tensor class_loss = matched.new_zeros({});
   if (classes > 1) {
     const at::Tensor one_hot =
         (at::arange(classes, wanted.options()) == wanted.slice(1, kClass, kWeight)).to(at::kFloat);
-    class_loss =
-        (CrossEntropy(matched.slice(1, kFieldClasses), one_hot, at::Reduction::None).mean(1) *
-         weights)
-            .sum();
+    class_loss = (CrossEntropy(matched.slice(1, kFieldClasses), one_hot).mean(1) * weights).sum();
   }
 
   // YOLOv5's gains, which were tuned for three levels, 640 pixels and 80 classes.

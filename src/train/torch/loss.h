@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/box.h"
 #include "model/model.h"
+#include "pomona/box.h"
 #include "train/history.h"
 #include "train/options.h"
 
@@ -14,6 +14,9 @@ namespace pomona {
 
 // 1 - IoU^α + Σ term^α for each pair of rows (x1, y1, x2, y2). docs/models.md lists the terms.
 at::Tensor BoxLoss(const at::Tensor& predicted, const at::Tensor& truth, BoxLossForm form);
+
+// Binary, for each element.
+at::Tensor CrossEntropy(const at::Tensor& logits, const at::Tensor& targets);
 
 // The matches of every head level, padded to one length with matches of no weight. The loss then
 // has no branch that depends on the labels, so a GPU can replay it.

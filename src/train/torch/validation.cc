@@ -14,17 +14,17 @@ void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backen
                    EpochRecord& record) {
   const Model& model = run.state.model;
   const PhotoStore& photos = run.val_photos;
-  const Detector detector(model,
+  const Pipeline pipeline(model,
                           {.confidence = kEvaluationConfidence, .backend = std::move(backend)});
   std::vector<Scene> scenes;
 
   at::set_num_threads(1);  // each core has a photo of its own
   // All the cores, since the other ranks are waiting.
   RunBatch(
-      detector, photos.Count(), run.state.options.threads,
+      pipeline, photos.Count(), run.state.options.threads,
       [&](int index, Runner& runner) -> Report {
         const Image photo = photos.Photo(index);
-        const Letterbox letterbox = detector.Prepare(photo);
+        const Letterbox letterbox = pipeline.Prepare(photo);
         std::vector<Label> labels = photos.Labels(index);
         for (Label& label : labels) label.box = letterbox.InputFromPhoto(label.box);
         const Targets targets = MakeTargets({&labels, 1}, model.graph.head, letterbox.input.size());
@@ -35,7 +35,7 @@ void ValidateEpoch(const TrainingRun& run, std::shared_ptr<const Backend> backen
               for (const FeatureMap& map : maps) outputs.push_back(ViewOf(map));
               losses = ToLosses(ComputeLoss(outputs, targets, model.graph.head, run.state.options));
             });
-        const std::vector<Fruit> fruits = detector.Detect(photo, meter);
+        const std::vector<Fruit> fruits = pipeline.Detect(photo, meter);
         return [&, index, fruits, losses] {
           record.val.Add(losses, 1.0 / photos.Count());
           scenes.push_back({fruits, photos.Labels(index)});

@@ -165,7 +165,7 @@ class Reader : public FrameSource {
     last_time_ = stamp != AV_NOPTS_VALUE ? static_cast<double>(stamp) * av_q2d(stream_->time_base)
                                          : static_cast<double>(count_) / 25;
     if (count_ == 0) first_time_ = last_time_;
-    Frame frame{.index = count_++, .seconds = last_time_ - first_time_};
+    Frame frame{{.index = count_++, .seconds = last_time_ - first_time_}};
     if (is_device_) {
       frame.captured = Clock::time_point(Microseconds(last_time_));
     } else if (is_live_) {

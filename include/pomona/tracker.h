@@ -7,9 +7,10 @@
 #include <span>
 #include <vector>
 
-#include "core/box.h"
-#include "image/image.h"
+#include "pomona/box.h"
+#include "pomona/image.h"
 
+#pragma GCC visibility push(default)
 namespace pomona {
 
 // One fruit in one frame.
@@ -28,7 +29,8 @@ struct TrackedFrame {
   std::vector<Sighting> settled;
 };
 
-// Gives each fruit one identity while the camera moves. Its memory is bounded.
+// Gives each fruit one identity while the camera moves. Its memory is bounded. For one thread at a
+// time.
 class Tracker {
  public:
   // `settled` is never older than this many frames.
@@ -38,11 +40,14 @@ class Tracker {
   // it weaker detections too, down to WeakestScore. With 0, any score is enough.
   explicit Tracker(float confidence = 0);
   ~Tracker();
+  Tracker(Tracker&&) noexcept;
+  Tracker& operator=(Tracker&&) noexcept;
 
   static float WeakestScore(float confidence) { return std::min(confidence, 0.1F); }
 
-  // `pixels` may be empty. With them, the tracker also follows the camera past few fruit or none.
-  TrackedFrame Update(std::span<const Fruit> fruits, cv::Size frame, const Image& pixels = {});
+  // `frame.data` may be null. With pixels, the tracker also follows the camera past few fruit or
+  // none.
+  TrackedFrame Update(std::span<const Fruit> fruits, const ImageView& frame);
 
   // After the last frame: counts the fruit that have only just come into view, and gives their
   // boxes.
@@ -57,3 +62,4 @@ class Tracker {
 };
 
 }  // namespace pomona
+#pragma GCC visibility pop

@@ -1,10 +1,12 @@
-#include "detect/detector.h"
+#include "detect/pipeline.h"
 
+#include "core/error.h"
 #include "detect/decode.h"
 #include "detect/nms.h"
 #include "detect/tiles.h"
 #include "engine/engine.h"
 #include "image/image_file.h"
+#include "model/shapes.h"
 
 namespace pomona {
 namespace {
@@ -23,51 +25,46 @@ std::vector<Fruit> InPhoto(std::vector<Fruit> fruits, const Letterbox& letterbox
 constexpr int kLargeFruit = 160;
 constexpr float kMaxShareOfPhoto = 0.8F;
 
-// So it looks again at a small copy, for a sixteenth of the work. `find` gives boxes in its
-// argument.
-template <typename Finder>
-void AddLargeFruit(const Letterbox& letterbox, int multiple, const Finder& find,
-                   std::vector<Fruit>& fruits) {
-  const int side = std::max(letterbox.content.width, letterbox.content.height);
-  if (side < 2 * kLargeFruit) return;
-  Letterbox small = MakeLetterbox(letterbox.input(letterbox.content), side / kLevelRatio, multiple);
-  small.photo_size = letterbox.photo_size;
-  for (Fruit fruit : find(small.input)) {
-    if (std::max(fruit.box.Width(), fruit.box.Height()) * kLevelRatio < kLargeFruit) continue;
-    fruit.box = small.PhotoFromInput(fruit.box);
-    // This small, any plain picture is a blob. A fruit leaves room for its outline to show.
-    if (fruit.box.Area() < kMaxShareOfPhoto * cv::Size2f(small.photo_size).area())
-      fruits.push_back(fruit);
-  }
+float Checked(float share, std::string_view name) {
+  if (!(share >= 0 && share <= 1)) throw UsageError("the {} {} is not from 0 to 1", name, share);
+  return share;
 }
 
 }  // namespace
 
-Detector::Detector(const Model& model, const DetectOptions& options)
+Pipeline::Pipeline(const Model& model, const DetectOptions& options)
     : backend_(options.backend ? options.backend : std::make_shared<Engine>(model)),
       head_(model.graph.head),
       framer_(model, options.tile ? options.input_size.value_or(kFullSize) : options.input_size),
       tile_side_(options.tile ? std::min(model.input_size, kMaxTileSide) : 0),
-      confidence_(options.confidence.value_or(model.confidence)),
-      nms_iou_(options.nms_iou.value_or(model.nms_iou)) {}
+      confidence_(Checked(options.confidence.value_or(model.confidence), "confidence")),
+      nms_iou_(Checked(options.nms_iou.value_or(model.nms_iou), "NMS overlap")) {
+  const int side = options.input_size.value_or(model.input_size);
+  if (side < 32 || side > kMaxInputSide)
+    throw UsageError("the input size {} is not from 32 to {}", side, kMaxInputSide);
+}
 
-std::vector<Fruit> Detector::Detect(const Photo& photo, Runner& runner) const {
-  if (tile_side_ > 0) return DetectInTiles(photo, runner);
+Pipeline Pipeline::WithConfidence(float confidence) const {
+  Pipeline copy = *this;
+  copy.confidence_ = Checked(confidence, "confidence");
+  return copy;
+}
+
+std::vector<Fruit> Pipeline::Detect(const Photo& photo, Runner& runner) const {
+  if (tile_side_ > 0) return Settle(InTiles(photo, runner));
   const Letterbox letterbox = framer_.Whole(photo);
-  const auto find = [&](const Image& input) { return Candidates(runner.Run(input)); };
-  std::vector<Fruit> fruits = InPhoto(find(letterbox.input), letterbox);
-  if (head_[0].anchor_free) AddLargeFruit(letterbox, head_.back().stride, find, fruits);
+  std::vector<Fruit> fruits = InPhoto(Candidates(runner.Run(letterbox.input)), letterbox);
+  AddLargeFruit(letterbox, runner, fruits);
   return Settle(std::move(fruits));
 }
 
-std::vector<Fruit> Detector::Interpret(std::span<const FeatureMap> outputs,
+std::vector<Fruit> Pipeline::Interpret(std::span<const FeatureMap> outputs,
                                        const Letterbox& letterbox) const {
   return Settle(InPhoto(Candidates(outputs), letterbox));
 }
 
-std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) const {
+std::vector<Fruit> Pipeline::InTiles(const Photo& photo, Runner& runner) const {
   std::vector<Fruit> fruits;
-  const auto find = [&](const Image& input) { return Candidates(runner.Run(input)); };
   Photo level = photo;
   int side = DecodeSide() != kFullSize
                  ? DecodeSide()
@@ -75,7 +72,7 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
   for (float min_fruit = 0;;) {
     const Letterbox letterbox = framer_.At(level, side);
     for (const Tile& tile : LayTiles(letterbox.input.size(), tile_side_)) {
-      for (Fruit fruit : find(letterbox.input(tile.area))) {
+      for (Fruit fruit : Candidates(runner.Run(letterbox.input(tile.area)))) {
         const Box box =
             fruit.box.Shifted(static_cast<float>(tile.area.x), static_cast<float>(tile.area.y));
         if (!tile.Keeps(box) || std::max(box.Width(), box.Height()) < min_fruit) continue;
@@ -84,8 +81,8 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
       }
     }
     if (side <= tile_side_) {
-      if (head_[0].anchor_free) AddLargeFruit(letterbox, head_.back().stride, find, fruits);
-      return Settle(std::move(fruits));
+      AddLargeFruit(letterbox, runner, fruits);
+      return fruits;
     }
     const int next = std::max(side / kLevelRatio, tile_side_);
     // Smaller ones were surely whole in a tile, where they were seen better.
@@ -96,15 +93,32 @@ std::vector<Fruit> Detector::DetectInTiles(const Photo& photo, Runner& runner) c
   }
 }
 
-std::vector<Fruit> Detector::Candidates(std::span<const FeatureMap> outputs) const {
-  return DecodeHeads(outputs, head_,
-                     head_[0].anchor_free ? std::min(confidence_, kMinAveragedScore) : confidence_);
+// It looks again at a small copy, for a sixteenth of the work.
+void Pipeline::AddLargeFruit(const Letterbox& letterbox, Runner& runner,
+                             std::vector<Fruit>& fruits) const {
+  const int side = std::max(letterbox.content.width, letterbox.content.height);
+  if (!IsAnchorFree() || side < 2 * kLargeFruit) return;
+  Letterbox small =
+      MakeLetterbox(letterbox.input(letterbox.content), side / kLevelRatio, head_.back().stride);
+  small.photo_size = letterbox.photo_size;
+  for (Fruit fruit : Candidates(runner.Run(small.input))) {
+    if (std::max(fruit.box.Width(), fruit.box.Height()) * kLevelRatio < kLargeFruit) continue;
+    fruit.box = small.PhotoFromInput(fruit.box);
+    // This small, any plain picture is a blob. A fruit leaves room for its outline to show.
+    if (fruit.box.Area() < kMaxShareOfPhoto * cv::Size2f(small.photo_size).area())
+      fruits.push_back(fruit);
+  }
 }
 
-std::vector<Fruit> Detector::Settle(std::vector<Fruit> fruits) const {
+std::vector<Fruit> Pipeline::Candidates(std::span<const FeatureMap> outputs) const {
+  return DecodeHeads(outputs, head_,
+                     IsAnchorFree() ? std::min(confidence_, kMinAveragedScore) : confidence_);
+}
+
+std::vector<Fruit> Pipeline::Settle(std::vector<Fruit> fruits) const {
   // A box that lay wholly in the padding has been clipped to nothing.
   std::erase_if(fruits, [](const Fruit& fruit) { return !(fruit.box.Area() > 0); });
-  if (!head_[0].anchor_free) return SuppressOverlaps(std::move(fruits), nms_iou_);
+  if (!IsAnchorFree()) return SuppressOverlaps(std::move(fruits), nms_iou_);
   fruits = MergeOverlaps(std::move(fruits), nms_iou_);
   std::erase_if(fruits, [&](const Fruit& fruit) { return fruit.score < confidence_; });
   return fruits;

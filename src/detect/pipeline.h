@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "core/box.h"
 #include "detect/framer.h"
 #include "engine/backend.h"
 #include "model/model.h"
+#include "pomona/box.h"
 
 namespace pomona {
 
@@ -22,11 +22,15 @@ struct DetectOptions {
 };
 
 // Photo in, fruit out. It never changes, so threads may share it if each has its own Runner.
-class Detector {
+class Pipeline {
  public:
-  explicit Detector(const Model& model, const DetectOptions& options = {});
+  explicit Pipeline(const Model& model, const DetectOptions& options = {});
 
   std::unique_ptr<Runner> MakeRunner(int threads) const { return backend_->MakeRunner(threads); }
+
+  // A copy, which shares the backend and so the Runners.
+  Pipeline WithConfidence(float confidence) const;
+  float Confidence() const { return confidence_; }
 
   // For ReadPhoto.
   int DecodeSide() const { return framer_.DecodeSide(); }
@@ -45,9 +49,13 @@ class Detector {
                                const Letterbox& letterbox) const;
 
  private:
-  std::vector<Fruit> DetectInTiles(const Photo& photo, Runner& runner) const;
+  // These two give candidates, in the photo's pixels.
+  std::vector<Fruit> InTiles(const Photo& photo, Runner& runner) const;
+  void AddLargeFruit(const Letterbox& letterbox, Runner& runner, std::vector<Fruit>& fruits) const;
+
   std::vector<Fruit> Candidates(std::span<const FeatureMap> outputs) const;
   std::vector<Fruit> Settle(std::vector<Fruit> fruits) const;
+  bool IsAnchorFree() const { return head_[0].anchor_free; }
 
   std::shared_ptr<const Backend> backend_;
   std::vector<HeadLevel> head_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 
+#pragma GCC visibility push(default)
 namespace pomona {
 
 // An axis-aligned box. Coordinates are continuous: pixel i covers [i, i + 1).
@@ -61,3 +63,4 @@ struct Fruit {
 };
 
 }  // namespace pomona
+#pragma GCC visibility pop
