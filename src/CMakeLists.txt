@@ -29,6 +29,7 @@ pomona_library(detect detect pomona_engine pomona_dataset pomona_video)
 pomona_library(evaluate evaluate pomona_detect pomona_curate)
 pomona_library(quantize quantize pomona_evaluate Eigen3::Eigen)
 pomona_library(harvest harvest pomona_image)
+target_compile_options(pomona_harvest PRIVATE -O3 -fno-math-errno) # small vectors, and many roots
 pomona_library(report report pomona_evaluate PkgConfig::protobuf)
 pomona_library(train train pomona_evaluate pomona_interchange)
 pomona_library(study study pomona_train pomona_report)

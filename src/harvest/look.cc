@@ -16,7 +16,7 @@ template <int kAcross>
 auto Sample(const Image& pixels, const Box& box, float margin) {
   const auto place = [&](float low, float high, int step, int limit) {
     const float at =
-        std::lerp(low, high, margin + (1 - 2 * margin) * static_cast<float>(step) / (kAcross - 1));
+        low + (high - low) * (margin + (1 - 2 * margin) * static_cast<float>(step) / (kAcross - 1));
     return static_cast<int>(std::clamp(at, 0.F, static_cast<float>(limit - 1)));
   };
   std::array<cv::Vec3b, size_t{kAcross} * kAcross> samples;
@@ -40,10 +40,13 @@ Look::Look(const Image& pixels, const Box& box) {
 
 bool Look::ShowsIn(const Image& pixels, const Box& box) const {
   const cv::Vec3f skin = colour_;
+  const float tolerance = kTolerance * std::sqrt(skin.dot(skin));
+  const cv::Vec3f light_of = skin / (skin.dot(skin) + 1);
   const auto is_skin = [&](const cv::Vec3f& sample) {
-    const float light =
-        std::clamp(sample.dot(skin) / (skin.dot(skin) + 1), kDeepestShade, 1 / kDeepestShade);
-    return cv::norm(sample - light * skin) < kTolerance * light * cv::norm(skin) + kSensorNoise;
+    const float light = std::clamp(sample.dot(light_of), kDeepestShade, 1 / kDeepestShade);
+    const cv::Vec3f off = sample - light * skin;
+    const float allowed = tolerance * light + kSensorNoise;
+    return off.dot(off) < allowed * allowed;
   };
   return std::ranges::count_if(Sample<8>(pixels, box, 0.05F), is_skin) >= kEnoughSkin;
 }

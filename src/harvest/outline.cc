@@ -6,7 +6,7 @@
 namespace pomona {
 namespace {
 
-constexpr int kRays = 21;  // as many of UnitDisc's last points go evenly once around
+constexpr int kRays = 13;  // as many of UnitDisc's last points go evenly once around
 
 // Walks from outside the box towards its centre, until it meets the layer.
 std::optional<cv::Vec2f> FindRim(const DepthPatch& patch, const Layer& layer,
