@@ -5,11 +5,11 @@ project(pomona VERSION 0.1.0 DESCRIPTION "Fruit detection for picking robots" LA
 option(POMONA_TESTS "Build the tests" OFF)
 option(POMONA_FUZZ "Link the fuzzers with libFuzzer; see the preset fuzz" OFF)
 option(POMONA_CUDA "Build the CUDA module, with the headers from NVIDIA's wheels" OFF)
-option(POMONA_PYTHON "Build the Python extension, with the nanobind that Python_EXECUTABLE has" ${SKBUILD})
 option(POMONA_WERROR "Treat warnings as errors" OFF)
 if(SKBUILD)
   include(cmake/wheel_defaults.cmake)
 endif()
+option(POMONA_PYTHON "Build the Python extension, with the nanobind that Python_EXECUTABLE has" OFF)
 option(POMONA_VIDEO "Build the module for video and cameras, with FFmpeg and SDL" OFF)
 set(POMONA_TORCH_DIR "" CACHE PATH "LibTorch, or the torch folder of a PyTorch wheel; empty builds no trainer")
 

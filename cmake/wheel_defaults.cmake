@@ -1,3 +1,5 @@
+set(POMONA_PYTHON ON CACHE BOOL "" FORCE)
+
 # A wheel gets the modules that this machine can build.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(video_libraries QUIET libavdevice libswscale sdl2)
@@ -11,6 +13,6 @@ execute_process(
 find_path(gloo_headers gloo/config.h)
 if(installed_torch AND NOT gloo_headers AND NOT DEFINED POMONA_TORCH_DIR)
   message(FATAL_ERROR "The trainer needs `sudo apt install libgloo-dev`. To build without it, give pip "
-                      "-C cmake.define.POMONA_TORCH_DIR=OFF")
+                      "--config-settings=cmake.define.POMONA_TORCH_DIR=OFF")
 endif()
 set(POMONA_TORCH_DIR "${installed_torch}" CACHE PATH "")
