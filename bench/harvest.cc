@@ -101,7 +101,7 @@ void MeasureSpeed() {
     AsSensed(std::exchange(picture.depth, {}), random).convertTo(depths[index], CV_16U, 1000);
     std::erase_if(picture.fruits, [](const SeenFruit& fruit) { return fruit.visible < 0.3F; });
   }
-  Tracker tracker;
+  Tracker tracker(0);
   std::vector<double> times;
   times.reserve(kFrames);
   int64_t fruit_count = 0;

@@ -94,7 +94,9 @@ def measure(pomona: Path, write: Callable[[int], str], factor: int) -> str:
             pomona,
             *write(factor).split(),
         ]
-        subprocess.run([*map(str, command), "--json", "--threads", "1"], check=True, capture_output=True)
+        subprocess.run(
+            [*map(str, command), "--json", "--threads", "1"], check=True, capture_output=True
+        )
         user, system, kibibytes = map(float, Path(".usage").read_text().split())
     return f"{user + system:.2f} s, {kibibytes / 1024:.0f} MiB"
 

@@ -12,6 +12,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <opencv2/core/utility.hpp>
+
 #include "core/error.h"
 #include "pomona/pomona.h"
 
@@ -41,6 +43,20 @@ int Side(const Array& array, int axis) {
 
 ptrdiff_t RowBytes(const Array& array) {
   return array.shape(0) > 1 ? array.stride(0) * static_cast<ptrdiff_t>(array.itemsize()) : 0;
+}
+
+// As a tuple, since a change to an item of a list would be lost without a word.
+template <typename Owner, typename Field>
+auto Frozen(Field Owner::* field) {
+  return [field](const Owner& owner) { return nb::tuple(nb::cast(owner.*field)); };
+}
+
+// OpenCV usually gives five coefficients.
+void SetDistortion(Camera& camera, std::vector<double> values) {
+  if (values.size() > camera.distortion.size())
+    throw Error("distortion has at most 8 coefficients, not {}", values.size());
+  values.resize(camera.distortion.size());
+  std::ranges::copy(values, camera.distortion.begin());
 }
 
 void BindViews(nb::module_& module) {
@@ -124,9 +140,15 @@ void BindTracker(nb::module_& module) {
 
 void BindLocating(nb::module_& module) {
   nb::class_<Camera>(module, "Camera")
-      .def(nb::init<int, int, double, double, double, double, std::array<double, 8>, double>(),
-           nb::kw_only(), "width"_a, "height"_a, "fx"_a, "fy"_a, "cx"_a, "cy"_a,
-           "distortion"_a = Camera{}.distortion, "baseline"_a = 0.0)
+      .def(
+          "__init__",
+          [](Camera* self, int width, int height, double fx, double fy, double cx, double cy,
+             const std::vector<double>& distortion, double baseline) {
+            SetDistortion(*new (self) Camera{width, height, fx, fy, cx, cy, {}, baseline},
+                          distortion);
+          },
+          nb::kw_only(), "width"_a, "height"_a, "fx"_a, "fy"_a, "cx"_a, "cy"_a,
+          "distortion"_a = nb::tuple(), "baseline"_a = 0.0)
       .def_static("read", ReadCamera, "file"_a, "rectified"_a = false)
       .def_rw("width", &Camera::width)
       .def_rw("height", &Camera::height)
@@ -134,7 +156,7 @@ void BindLocating(nb::module_& module) {
       .def_rw("fy", &Camera::fy)
       .def_rw("cx", &Camera::cx)
       .def_rw("cy", &Camera::cy)
-      .def_rw("distortion", &Camera::distortion)
+      .def_prop_rw("distortion", Frozen(&Camera::distortion), SetDistortion)
       .def_rw("baseline", &Camera::baseline);
   nb::class_<Ball>(module, "Ball")
       .def_ro("centre", &Ball::centre)
@@ -164,7 +186,9 @@ void BindPicking(nb::module_& module) {
             return ReadRobot(file, class_names);
           },
           "file"_a, "class_names"_a)
-      .def_rw("robot_from_camera", &Robot::robot_from_camera);
+      .def_prop_rw(
+          "robot_from_camera", Frozen(&Robot::robot_from_camera),
+          [](Robot& robot, const std::array<float, 16>& pose) { robot.robot_from_camera = pose; });
   module.def("order_picks", [](const nb::bytes& records, const std::vector<Location>& locations,
                                const Robot& robot) {
     const PickList list = OrderPicks(Unpacked(records), locations, robot);
@@ -182,6 +206,7 @@ void BindPicking(nb::module_& module) {
 NB_MODULE(_core, module) {
   const nb::exception<pomona::Error> error(module, "Error", PyExc_RuntimeError);
   error.attr("__module__") = "pomona";
+  cv::setNumThreads(0);  // `threads` governs all the work; the package cv2 has its own OpenCV
   pomona::BindViews(module);
   pomona::BindDetector(module);
   pomona::BindTracker(module);

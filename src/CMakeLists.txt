@@ -57,7 +57,7 @@ target_include_directories(pomona_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gen
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(pomona ${cli_sources})
-target_link_libraries(pomona PRIVATE pomona_study pomona_quantize pomona_harvest CLI11::CLI11)
+target_link_libraries(pomona PRIVATE pomona_study pomona_quantize pomona_api CLI11::CLI11)
 target_compile_definitions(pomona PRIVATE POMONA_VERSION="${PROJECT_VERSION}")
 
 if(POMONA_VIDEO)

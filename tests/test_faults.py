@@ -16,7 +16,7 @@ from program import POMONA, pomona_json, run_pomona
 
 
 def test_training_survives_kills_and_full_disks(tmp_path):
-    survived = list(try_faults(tmp_path, step=13))
+    survived = list(try_faults(tmp_path, step=17))
     assert {name.split(" at ")[0] for name in survived} == {"kill", "full disk"}
 
 

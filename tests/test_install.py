@@ -52,7 +52,9 @@ def test_the_installed_command_has_its_starter_and_says_what_training_needs(pref
 def test_the_library_exports_nothing_internal(prefix):
     exported = run("nm", "-DC", "--defined-only", prefix / "lib/libpomona.so")
     assert "pomona::Detector::Detect" in exported
-    assert not re.search(r" [TW] (cv::|fmt::|pomona::(Engine|Pipeline|LoadModel))", exported)
+    assert not re.search(
+        r" [TW] (cv::|fmt::|pomona::(Engine|Pipeline|LoadModel|Tracker::State))", exported
+    )
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,20 @@ def test_the_manuals_loop_picks(pomona, scene, model, rgb):
         assert found[0].ball.centre == pytest.approx(centre, abs=0.003)
 
 
+def test_what_would_give_a_wrong_place_is_refused(pomona, scene, rgb):
+    fruits, camera = pomona.Detector().detect(rgb, "rgb"), pomona.Camera.read("camera.yaml")
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    Image.fromarray(rgb).save("turned.jpg", exif=exif)
+    with pytest.raises(pomona.Error, match="EXIF"):
+        pomona.locate(fruits, camera, "turned.jpg", depth="0.png")
+    camera.baseline, camera.distortion = 0.06, np.array([0.1, 0, 0, 0, 0])
+    with pytest.raises(pomona.Error, match="rectified"):
+        pomona.locate(fruits, camera, rgb, right=rgb, pixel_format="rgb")
+    with pytest.raises(TypeError):
+        camera.distortion[0] = 0
+
+
 def test_the_long_jobs_return_the_commands_json(pomona, model, data):
     assert (
         pomona.evaluate(model, data, brief=True)["ap"]

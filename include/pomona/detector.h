@@ -20,7 +20,7 @@ struct DetectorOptions {
   bool tile = false;                  // look at large pictures in tiles, at full resolution
   // For each call. With 0, a call takes all cores, and any that come while it runs take one each.
   int threads = 0;
-  std::string device = "cpu";  // or cuda or cuda:N, where the LibTorch module is installed
+  std::string device = "cpu";  // or cuda or cuda:N, in a build with POMONA_CUDA
 };
 
 // Finds fruit. Any number of threads may call one Detector at once, and its copies share the model.
@@ -40,7 +40,7 @@ class Detector {
   float Confidence() const;
 
  private:
-  class State;
+  class [[gnu::visibility("hidden")]] State;
   std::shared_ptr<State> state_;
 };
 

@@ -24,6 +24,7 @@ struct ImageView {
   PixelFormat format = PixelFormat::kRgb;
   ptrdiff_t stride = 0;                 // bytes from one row to the next; 0 if there is no padding
   std::shared_ptr<const void> owner{};  // set if the view itself keeps the pixels alive
+  bool turned_by_exif = false;          // by LoadImage; Locate refuses such a picture
 };
 
 enum class DepthFormat : uint8_t { kUint16, kFloat32 };

@@ -37,8 +37,9 @@ class Tracker {
   static constexpr int kMaxDelay = 32;
 
   // It judges a fruit by its scores over the whole track, against the model's `confidence`. So give
-  // it weaker detections too, down to WeakestScore. With 0, any score is enough.
-  explicit Tracker(float confidence = 0);
+  // it weaker detections too, down to WeakestScore. For boxes that have passed a threshold already,
+  // give 0.
+  explicit Tracker(float confidence);
   ~Tracker();
   Tracker(Tracker&&) noexcept;
   Tracker& operator=(Tracker&&) noexcept;
@@ -57,7 +58,7 @@ class Tracker {
   std::map<int, int64_t> Counts() const;
 
  private:
-  class State;
+  class [[gnu::visibility("hidden")]] State;
   std::unique_ptr<State> state_;
 };
 

@@ -10,6 +10,7 @@ import pathlib
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,6 +34,15 @@ def _words(options: dict[str, Option]) -> list[str]:
     return words
 
 
+def _relay(process: subprocess.Popen[str]) -> str:
+    """Passes its messages on, so that a notebook shows them too, and returns the last ones."""
+    last: deque[str] = deque(maxlen=20)
+    for line in process.stderr or ():
+        sys.stderr.write(line)
+        last.append(line)
+    return "".join(last)
+
+
 def _run(command: str, options: dict[str, Option], *sources: str) -> dict[str, Any]:
     words = [
         str(PROGRAM),
@@ -41,25 +51,27 @@ def _run(command: str, options: dict[str, Option], *sources: str) -> dict[str, A
         *_words(options),
         *(["--", *sources] if sources else []),
     ]
-    messages: list[str] = []
     with tempfile.TemporaryFile() as result:
+        # In a group of its own, it gets Ctrl-C only from here. A second signal would kill it.
         with subprocess.Popen(
-            words, stdout=result, stderr=subprocess.PIPE, text=True, errors="replace"
+            words,
+            stdout=result,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            process_group=0,
         ) as process:
             try:
-                for line in process.stderr or ():
-                    sys.stderr.write(line)  # which a notebook shows, unlike the process's own
-                    messages = [*messages[-20:], line]
-            except KeyboardInterrupt:
+                messages = _relay(process)
+            except BaseException as cause:
                 process.terminate()
-                sys.stderr.write(process.communicate()[1])
-                raise
+                messages = _relay(process)
+                # For a camera, Ctrl-C is the usual end.
+                if process.wait() != 0 or not isinstance(cause, KeyboardInterrupt):
+                    raise
         if process.returncode != 0:
-            text = "".join(messages)
-            raise Error(
-                text[max(text.find("error: "), 0) :].removeprefix("error: ").strip()
-                or f"pomona {command} ended with status {process.returncode}"
-            )
+            reason = messages[max(messages.find("error: "), 0) :].removeprefix("error: ").strip()
+            raise Error(reason or f"pomona {command} ended with status {process.returncode}")
         result.seek(0)
         return dict(json.load(result))
 

@@ -15,10 +15,10 @@ class Tracker:
     """Gives each fruit one id while the camera moves.
 
     It judges a fruit by all its scores against `conf`, the detector's. So detect down to
-    `weakest_score` for it.
+    `weakest_score` for it. For boxes that have passed a threshold already, give 0.
     """
 
-    def __init__(self, conf: float = 0) -> None:
+    def __init__(self, conf: float) -> None:
         self._core = _core.Tracker(conf)
         self._class_names: Sequence[str] = ()
         self.weakest_score = _core.Tracker.weakest_score(conf)

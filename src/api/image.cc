@@ -7,7 +7,12 @@
 
 namespace pomona {
 
-ImageView LoadImage(const fs::path& file) { return Owning(ReadImage(file)); }
+ImageView LoadImage(const fs::path& file) {
+  const Photo photo = ReadPhoto(file, kFullSize);
+  ImageView view = Owning(photo.pixels);
+  view.turned_by_exif = photo.orientation != 1;
+  return view;
+}
 
 DepthView LoadDepth(const fs::path& file) {
   const auto values = std::make_shared<cv::Mat>(ReadDepth(file));

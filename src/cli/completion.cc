@@ -57,7 +57,7 @@ std::string ForBash(const CLI::App& app) {
   ((COMP_CWORD > 1)) || words='{} --help --version'
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }}
-complete -o default -F _pomona pomona ./run
+complete -o default -F _pomona pomona
 )sh",
                      values, options, names);
 }

@@ -1,6 +1,6 @@
 // The commands `locate` and `pick`, of which the second only goes one step further.
 
-#include "harvest/locate.h"
+#include "pomona/locate.h"
 
 #include <nlohmann/json.hpp>
 
@@ -8,9 +8,7 @@
 #include "cli/console.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "harvest/depth_file.h"
-#include "harvest/stereo.h"
-#include "image/image_file.h"
+#include "image/views.h"
 #include "interchange/load_model.h"
 #include "pomona/pick.h"
 
@@ -43,17 +41,16 @@ Scene Survey(const LocateArguments& arguments) {
   const Model model = LoadModel(arguments.detector.model);
   Camera camera = ReadCamera(arguments.camera, arguments.rectified || !arguments.right.empty());
   camera.baseline = arguments.baseline.value_or(camera.baseline);
-  const Photo photo = ReadPhoto(arguments.photo, kFullSize);
-  if (photo.orientation != 1)
-    throw Error("{}: EXIF turns it, so it is unclear which way its depth and calibration lie",
-                arguments.photo);
+  const ImageView photo = LoadImage(arguments.photo);
   const Pipeline pipeline(model, arguments.detector.OptionsFor(model));
-  const std::vector<Fruit> fruits = pipeline.Detect(photo, *pipeline.MakeRunner(arguments.threads));
-  const DepthImage depth =
-      arguments.right.empty()
-          ? DepthImage{ReadDepth(arguments.depth), arguments.depth_unit}
-          : DepthFromStereo(photo.pixels, ReadImage(arguments.right), fruits, camera);
-  return {model.class_names, fruits, Locate(fruits, photo.size, camera, depth)};
+  const std::vector<Fruit> fruits =
+      pipeline.Detect(ToRgb(photo), *pipeline.MakeRunner(arguments.threads));
+  if (!arguments.right.empty())
+    return {model.class_names, fruits,
+            LocateInStereo(fruits, photo, camera, LoadImage(arguments.right))};
+  DepthView depth = LoadDepth(arguments.depth);
+  depth.unit = arguments.depth_unit;
+  return {model.class_names, fruits, Locate(fruits, photo, camera, depth)};
 }
 
 double Metres(float length) { return std::round(1e4 * length) / 1e4; }

@@ -92,14 +92,18 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
 }
 
 fs::path InstalledFile(const fs::path& relative) {
-  // This code lies in bin/pomona, or in a library in lib/. The loader's name for a program is
-  // empty.
-  Dl_info symbol;
-  link_map* binary = nullptr;
-  dladdr1(reinterpret_cast<void*>(&InstalledFile), &symbol, reinterpret_cast<void**>(&binary),
-          RTLD_DL_LINKMAP);
-  const char* name = *binary->l_name == '\0' ? "/proc/self/exe" : binary->l_name;
-  return fs::canonical(name).parent_path().parent_path() / relative;
+  // Found once, and by the folder, since an upgrade may replace the file while this runs.
+  static const fs::path kRoot = [] {
+    Dl_info symbol;
+    link_map* binary = nullptr;
+    dladdr1(reinterpret_cast<void*>(&InstalledFile), &symbol, reinterpret_cast<void**>(&binary),
+            RTLD_DL_LINKMAP);
+    // This code lies in a library in lib/, or in bin/pomona, for which the loader has no name.
+    const fs::path file =
+        *binary->l_name == '\0' ? fs::read_symlink("/proc/self/exe") : binary->l_name;
+    return fs::canonical(file.parent_path()).parent_path();
+  }();
+  return kRoot / relative;
 }
 
 std::string LowerCaseExtension(const fs::path& path) { return LowerCase(path.extension()); }

@@ -104,7 +104,8 @@ DataYaml Interpret(const YAML::Node& yaml, const fs::path& folder, const std::st
   data.root =
       IsGiven(yaml["path"]) ? folder / PortablePath(Text(yaml["path"], "a folder")) : folder;
 
-  data.equalized = IsGiven(yaml["equalized"]) && yaml["equalized"].as<bool>();
+  if (IsGiven(yaml["equalized"]) && !YAML::convert<bool>::decode(yaml["equalized"], data.equalized))
+    throw Error("line {}: 'equalized' must be true or false", yaml["equalized"].Mark().line + 1);
   for (const std::string& split :
        std::set<std::string>{"train", "val", "test", kUnassigned, other_split}) {
     const YAML::Node written = FindSplit(yaml, split);

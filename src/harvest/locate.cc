@@ -146,8 +146,6 @@ std::vector<Location> Locate(std::span<const Fruit> fruits, cv::Size picture, co
   CheckCamera(camera, picture);
   const cv::Mat& values = depth.values;
   if (values.empty()) return {fruits.size(), {.why_unknown = "no depth image"}};
-  if (values.type() != CV_16UC1 && values.type() != CV_32FC1)
-    throw Error("depth must have one channel, of 16-bit whole numbers or of floats");
   if (std::abs(values.rows - 1.0 * values.cols * picture.height / picture.width) > 1) {
     throw Error("depth of {}x{} has another shape than the {}x{} picture; align it to the picture",
                 values.cols, values.rows, picture.width, picture.height);

@@ -58,6 +58,10 @@ void MatchArea(const cv::Mat1b& left, const cv::Mat1b& padded_right, cv::Rect ar
 DepthImage DepthFromStereo(const Image& left, const Image& right, std::span<const Fruit> fruits,
                            const Camera& camera, double nearest) {
   CheckCamera(camera, left.size());
+  if (camera.distortion != Camera{}.distortion)
+    throw Error(
+        "the camera has distortion, so it does not describe a rectified pair; read it as "
+        "rectified");
   if (left.size() != right.size()) {
     throw Error("the left picture is {}x{}, but the right {}x{}", left.cols, left.rows, right.cols,
                 right.rows);

@@ -31,7 +31,8 @@ bool IsPartOfAnother(const Fruit& fruit, std::span<const Fruit> fruits, float co
     return other.score > fruit.score &&
            2 * fruit.box.ClippedTo(other.box).Area() > std::min(fruit.box.Area(), other.box.Area());
   };
-  return fruit.score < 1.5F * confidence && std::ranges::any_of(fruits, holds_it);
+  return fruit.score < confidence + std::min(confidence, 1 - confidence) / 2 &&
+         std::ranges::any_of(fruits, holds_it);
 }
 
 struct Entry {
@@ -240,7 +241,10 @@ class Tracker::State {
   int64_t last_id_ = 0;
 };
 
-Tracker::Tracker(float confidence) : state_(std::make_unique<State>(confidence)) {}
+Tracker::Tracker(float confidence) : state_(std::make_unique<State>(confidence)) {
+  if (!(confidence >= 0 && confidence <= 1))
+    throw UsageError("the confidence {} is not from 0 to 1", confidence);
+}
 Tracker::~Tracker() = default;
 Tracker::Tracker(Tracker&&) noexcept = default;
 Tracker& Tracker::operator=(Tracker&&) noexcept = default;

@@ -54,7 +54,7 @@ class Wall {
   Random random_{3};
   std::vector<Label> labels_;
   std::set<size_t> seen_;
-  Tracker tracker_;
+  Tracker tracker_{0};
 };
 
 TEST(Tracker, CountsOnceWhenPanningByMoreThanAFruitsWidth) {
@@ -91,7 +91,7 @@ TEST(Tracker, CarriesOnWhenTheStreamReturnsAtAnotherSize) {
 TEST(Tracker, FollowsNearAndFarFruitAtTheirOwnSpeeds) {
   const OrchardRow row({.length = 6, .seed = 7});
   Random random{7};
-  Tracker tracker;
+  Tracker tracker(0);
   std::set<int> seen;
   for (int frame = 0; frame < 60; ++frame) {
     const RowPicture picture = row.Render({{1.5F + 0.05F * static_cast<float>(frame), 0, 0}});
@@ -111,7 +111,7 @@ TEST(Tracker, FollowsNearAndFarFruitAtTheirOwnSpeeds) {
 TEST(Tracker, IgnoresAFlickerAndRecordsAShortGap) {
   const TempFolder folder;
   MotWriter writer(folder / "tracks.txt");
-  Tracker tracker;
+  Tracker tracker(0);
   for (int frame = 0; frame < 4; ++frame) {
     std::vector<Fruit> fruits{{{100, 100, 140, 140}, 0.5F, 1}};
     if (frame == 1) fruits = {{{400, 300, 420, 320}, 0.5F, 0}};
@@ -132,7 +132,7 @@ TEST(Tracker, FillsAGapOnlyWhereThePixelsShowTheFruit) {
   pixels(cv::Rect(100, 100, 40, 40)) = pixels(second) = cv::Vec3b(220, 60, 20);
   Image hidden = pixels.clone();
   hidden(second) = cv::Vec3b(40, 110, 35);
-  Tracker tracker;
+  Tracker tracker(0);
   for (int frame = 0; frame < 3; ++frame) tracker.Update(both, View(pixels));
   tracker.Update({}, View(hidden));
   std::vector<Sighting> filled = tracker.Update(both, View(pixels)).settled;
