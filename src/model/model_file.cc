@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
-#include "core/text.h"
+#include "model/checked_json.h"
 
 namespace pomona {
 
@@ -182,8 +182,7 @@ std::string EncodeModelFile(const Model& model, TensorFile extras) {
 }
 
 Model ParseDescription(std::string_view text) try {
-  CheckJsonNesting(text);
-  return FromDescription(json::parse(text));
+  return FromDescription(ParseChecked(text));
 } catch (const json::exception& error) {
   throw Error("damaged description ({})", error.what());
 }

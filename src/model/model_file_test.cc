@@ -70,5 +70,10 @@ TEST(Model, ValidationFindsWhatWouldCrashAnExecutor) {
               HasSubstr("not finite"));
 }
 
+TEST(ModelFile, RefusesNumbersThatFitNoInteger) {
+  EXPECT_THAT(ErrorOf([] { ParseDescription(R"({"nodes": [{"kernel": 6e23}]})"); }),
+              testing::HasSubstr("out of range"));
+}
+
 }  // namespace
 }  // namespace pomona

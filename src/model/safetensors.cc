@@ -6,7 +6,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
-#include "core/text.h"
+#include "model/checked_json.h"
 
 namespace pomona {
 namespace {
@@ -29,12 +29,14 @@ Tensor DecodeTensor(const std::string& name, const json& entry, std::string_view
   const bool whole = entry.at("dtype") == "I8";
   if (!whole && entry.at("dtype") != "F32") throw Error("{} is not F32 or I8", name);
   Tensor tensor{entry.at("shape").get<Dimensions>(), {}};
-  const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
-  if (begin > end || end > data.size()) throw Error("the file is cut short, inside {}", name);
+  const auto [begin, end] = entry.at("data_offsets").get<std::pair<int64_t, int64_t>>();
+  if (begin < 0 || begin > end || end > std::ssize(data))
+    throw Error("the file is cut short, inside {}", name);
   double bytes = whole ? 1 : sizeof(float);  // a double cannot overflow
   for (const int64_t extent : tensor.shape)
     bytes *= static_cast<double>(std::max<int64_t>(extent, 0));
-  if (bytes != static_cast<double>(end - begin) || bytes == 0 || end - begin > unclaimed_bytes) {
+  if (bytes != static_cast<double>(end - begin) || bytes == 0 ||
+      std::cmp_greater(end - begin, unclaimed_bytes)) {
     throw Error("damaged: the size of {} does not fit its shape", name);
   }
   unclaimed_bytes -= end - begin;
@@ -91,8 +93,7 @@ TensorFile DecodeSafetensors(std::string_view bytes,
   if (header_bytes > bytes.size())
     throw Error("the file is cut short or damaged, inside its header");
   CheckHeaderSize(header_bytes);
-  CheckJsonNesting(bytes.substr(0, header_bytes));
-  const json entries = json::parse(bytes.substr(0, header_bytes));
+  const json entries = ParseChecked(bytes.substr(0, header_bytes));
   const std::string_view data = bytes.substr(header_bytes);
 
   TensorFile file{.metadata = entries.value(kMetadataKey, Metadata{})};
