@@ -34,6 +34,6 @@ if(POMONA_PYTHON)
   add_subdirectory(python)
 endif()
 if(POMONA_TESTS OR POMONA_FUZZ)
-  add_subdirectory(fuzz)
+  add_subdirectory(fuzz fuzzers) # build/fuzz is the preset's
 endif()
 include(cmake/install.cmake)
