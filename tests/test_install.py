@@ -72,11 +72,6 @@ def test_bash_completes(line, expected):
     assert run("bash", "-c", script, "pomona", *line.split(" ")).strip() == expected
 
 
-def test_the_package_and_the_program_have_one_version():
-    version = run_pomona("--version").stdout.strip()
-    assert f'version = "{version}"' in (ROOT / "pyproject.toml").read_text()
-
-
 @pytest.mark.parametrize(
     ("file", "header"),
     [

@@ -8,6 +8,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/last_error.h"
 #include "core/text.h"
 
 namespace pomona {
@@ -30,7 +31,7 @@ std::string Duration(double seconds) {
 void PrintResult(std::string_view text) {
   ClearProgress();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write the result: {}", std::generic_category().message(errno));
+    throw Error("cannot write the result: {}", LastSystemError());
   }
 }
 

@@ -21,7 +21,8 @@ struct QuantizeArguments {
 int RunQuantize(QuantizeArguments arguments) {
   arguments.out.Check(".safetensors");
   const Model model = LoadModel(arguments.model);
-  if (fs::exists(arguments.out.path) && fs::equivalent(arguments.out.path, arguments.model)) {
+  if (fs::exists(arguments.out.path) &&
+      fs::equivalent(arguments.out.path, ModelFileOf(arguments.model))) {
     throw UsageError(
         "--out is the float model itself, which training and export need; choose another name");
   }

@@ -5,21 +5,19 @@
 #include <unistd.h>
 #include <utf8.h>
 
-#include <cerrno>
 #include <cstdio>
 #include <limits>
 #include <memory>
 #include <system_error>
 
 #include "core/error.h"
+#include "core/last_error.h"
 #include "core/text.h"
 
 namespace pomona {
 namespace {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-std::string LastSystemError() { return std::generic_category().message(errno); }
 
 void WriteAndRename(const fs::path& path, std::string_view content, bool durable) {
   std::error_code ignored;  // a folder that cannot be made shows below, as a file that cannot be

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/last_error.h"
 
 namespace pomona {
 namespace {
@@ -43,7 +44,7 @@ fs::path CreateRunFolder(const fs::path& requested, std::string_view command) {
 bool IsRunFolder(const fs::path& folder) { return fs::exists(folder / kMarker); }
 
 FolderLock::FolderLock(const fs::path& folder) : folder_(opendir(folder.c_str()), closedir) {
-  if (!folder_) throw Error("{}: {}", folder.string(), std::generic_category().message(errno));
+  if (!folder_) throw Error("{}: {}", folder.string(), LastSystemError());
   if (flock(dirfd(folder_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error("{}: another run is still working in this folder", folder.string());
   }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/last_error.h"
 
 namespace pomona {
 
@@ -30,7 +31,7 @@ std::optional<int64_t> ScratchFile::Append(std::span<const uint8_t> bytes) {
 
 void ScratchFile::Read(int64_t offset, std::span<uint8_t> bytes) const {
   if (pread(descriptor_, bytes.data(), bytes.size(), offset) != std::ssize(bytes)) {
-    throw Error("cannot read the scratch file: {}", std::generic_category().message(errno));
+    throw Error("cannot read the scratch file: {}", LastSystemError());
   }
 }
 

@@ -5,8 +5,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "curate/groups.h"
-
 namespace pomona {
 namespace {
 
@@ -24,10 +22,9 @@ class LeakFinder {
   }
 
   std::vector<Problem> Find(const Survey& survey) {
-    Groups copies(samples_.size());
+    Groups copies = GroupCopies(survey, samples_.size());
     for (const auto& [kinship, a, b] : survey.relations) {
       if (splits_[a] != splits_[b]) Report(Fault::kLeak, b, Describe(kinship), a);
-      if (kinship != Kinship::kOverlap) copies.Join(a, b);
     }
     // A copy of a copy leaks as well.
     for (int photo = 0; photo < std::ssize(samples_); ++photo) {
@@ -73,6 +70,14 @@ class LeakFinder {
 };
 
 }  // namespace
+
+Groups GroupCopies(const Survey& survey, size_t photo_count) {
+  Groups copies(photo_count);
+  for (const auto& [kinship, a, b] : survey.relations) {
+    if (kinship != Kinship::kOverlap) copies.Join(a, b);
+  }
+  return copies;
+}
 
 std::vector<Problem> FindLeaks(const Dataset& dataset, const Survey& survey) {
   return LeakFinder(dataset).Find(survey);

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "curate/alterations.h"
-#include "curate/groups.h"
+#include "curate/leaks.h"
 #include "image/equalize.h"
 #include "image/image_file.h"
 
@@ -47,10 +47,7 @@ std::vector<bool> FindLeaking(const Dataset& dataset, int threads) {
   const std::vector<Sample> samples = AllSamples(dataset);
   const int count = static_cast<int>(dataset.splits.front().samples.size());
   const Survey survey = SurveyPhotos(samples, threads);
-  Groups copies(samples.size());
-  for (const auto& [kinship, a, b] : survey.relations) {
-    if (kinship != Kinship::kOverlap) copies.Join(a, b);
-  }
+  Groups copies = GroupCopies(survey, samples.size());
   std::set<int> leaking_groups;
   for (const Relation& relation : survey.relations) {
     if (relation.a < count && relation.b >= count)

@@ -14,9 +14,6 @@
 namespace pomona {
 namespace {
 
-constexpr std::string_view kJsonlName = "detections.jsonl";
-constexpr std::string_view kCsvName = "detections.csv";
-
 // A file name may be any bytes, but JSON and CSV are UTF-8.
 std::string SourceText(const PhotoResult& result) {
   return utf8::replace_invalid(result.photo.source.string());
@@ -79,9 +76,10 @@ std::string JsonLine(const PhotoResult& result, std::span<const std::string> cla
 ResultFiles::ResultFiles(fs::path folder, const ResultFormats& formats,
                          std::vector<std::string> class_names)
     : folder_(std::move(folder)), formats_(formats), class_names_(std::move(class_names)) {
-  if (formats.jsonl) Append(jsonl_, kJsonlName, "");
+  if (formats.jsonl) jsonl_.emplace(folder_ / "detections.jsonl");
   // Spreadsheets read the file as UTF-8 only if it starts with a byte-order mark.
-  if (formats.csv) Append(csv_, kCsvName, "\uFEFFsource,width,height,class,score,x1,y1,x2,y2\n");
+  if (formats.csv)
+    csv_.emplace(folder_ / "detections.csv", "\uFEFFsource,width,height,class,score,x1,y1,x2,y2\n");
   if (formats.labels) {
     WriteFile(folder_ / "labels" / "classes.txt",
               fmt::format("{}\n", fmt::join(class_names_, "\n")));
@@ -109,16 +107,8 @@ void ResultFiles::WritePhotoFiles(const PhotoResult& result, Image& pixels) {
 }
 
 void ResultFiles::AppendRecords(const PhotoResult& result) {
-  if (formats_.jsonl) Append(jsonl_, kJsonlName, JsonLine(result, class_names_));
-  if (formats_.csv) Append(csv_, kCsvName, CsvRows(result, class_names_));
-}
-
-void ResultFiles::Append(std::ofstream& file, std::string_view name, std::string_view text) const {
-  if (!file.is_open()) file.open(folder_ / name);
-  if (!(file << text << std::flush)) {
-    throw Error("{}: cannot write: {}", (folder_ / name).string(),
-                std::generic_category().message(errno));
-  }
+  if (jsonl_) jsonl_->Append(JsonLine(result, class_names_));
+  if (csv_) csv_->Append(CsvRows(result, class_names_));
 }
 
 }  // namespace pomona

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <fstream>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/growing_file.h"
 #include "detect/photo_list.h"
 #include "image/image.h"
 #include "image/text_renderer.h"
@@ -45,13 +46,11 @@ class ResultFiles {
   void AppendRecords(const PhotoResult& result);
 
  private:
-  void Append(std::ofstream& file, std::string_view name, std::string_view text) const;
-
   fs::path folder_;
   ResultFormats formats_;
   std::vector<std::string> class_names_;
-  std::ofstream jsonl_;
-  std::ofstream csv_;
+  std::optional<GrowingFile> jsonl_;
+  std::optional<GrowingFile> csv_;
   TextRenderer text_;
 };
 

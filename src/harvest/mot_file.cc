@@ -50,8 +50,6 @@ std::map<int64_t, std::vector<Fruit>> ReadMotDetections(const fs::path& file) {
   return frames;
 }
 
-MotWriter::MotWriter(fs::path file) : path_(std::move(file)), file_(path_) { WriteUntil(0); }
-
 void MotWriter::Add(int64_t source_frame, std::span<const Sighting> settled) {
   waiting_[updates_++].source_frame = source_frame;
   Queue(settled);
@@ -75,9 +73,7 @@ void MotWriter::Queue(std::span<const Sighting> settled) {
 
 void MotWriter::WriteUntil(size_t frames_left) {
   for (; waiting_.size() > frames_left; waiting_.erase(waiting_.begin()))
-    file_ << waiting_.begin()->second.rows;
-  if (!file_.flush())
-    throw Error("{}: cannot write: {}", path_.string(), std::generic_category().message(errno));
+    file_.Append(waiting_.begin()->second.rows);
 }
 
 }  // namespace pomona

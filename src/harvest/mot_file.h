@@ -1,8 +1,6 @@
 #pragma once
 
-#include <fstream>
-
-#include "core/files.h"
+#include "core/growing_file.h"
 #include "pomona/tracker.h"
 
 namespace pomona {
@@ -16,7 +14,7 @@ std::map<int64_t, std::vector<Fruit>> ReadMotDetections(const fs::path& file);
 // Writes rows in the order of their frames, once no earlier one can come.
 class MotWriter {
  public:
-  explicit MotWriter(fs::path file);
+  explicit MotWriter(fs::path file) : file_(std::move(file)) {}
 
   // For each update of the tracker in turn, with the source's own number for that frame.
   void Add(int64_t source_frame, std::span<const Sighting> settled);
@@ -31,8 +29,7 @@ class MotWriter {
   void Queue(std::span<const Sighting> settled);
   void WriteUntil(size_t frames_left);
 
-  fs::path path_;
-  std::ofstream file_;
+  GrowingFile file_;
   std::map<int64_t, Waiting> waiting_;  // by update
   int64_t updates_ = 0;
 };

@@ -7,6 +7,7 @@
 namespace pomona {
 namespace {
 
+constexpr double kNearest = 0.25;  // in metres
 constexpr int kWindow = 7;
 constexpr float kUniqueness = 0.8F;  // the best cost, at most, as a share of any distant other
 
@@ -56,7 +57,7 @@ void MatchArea(const cv::Mat1b& left, const cv::Mat1b& padded_right, cv::Rect ar
 }  // namespace
 
 DepthImage DepthFromStereo(const Image& left, const Image& right, std::span<const Fruit> fruits,
-                           const Camera& camera, double nearest) {
+                           const Camera& camera) {
   CheckCamera(camera, left.size());
   if (camera.distortion != Camera{}.distortion)
     throw Error(
@@ -73,8 +74,8 @@ DepthImage DepthFromStereo(const Image& left, const Image& right, std::span<cons
         camera.baseline);
   }
   const double focal_baseline = camera.fx * camera.baseline;
-  const int range =
-      static_cast<int>(std::clamp<double>(focal_baseline / nearest + 2, 4, std::max(4, left.cols)));
+  const int range = static_cast<int>(
+      std::clamp<double>(focal_baseline / kNearest + 2, 4, std::max(4, left.cols)));
   const cv::Mat1b left_texture = Texture(left);
   cv::Mat1b right_texture;
   cv::copyMakeBorder(Texture(right), right_texture, 0, 0, range, 0, cv::BORDER_CONSTANT);

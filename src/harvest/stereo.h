@@ -6,8 +6,8 @@
 namespace pomona {
 
 // Depth for `left`, in and around the boxes only, by block matching in a rectified pair. It has
-// holes where the match is in doubt. `nearest` is the least distance to look for, in metres.
+// holes where the match is in doubt.
 DepthImage DepthFromStereo(const Image& left, const Image& right, std::span<const Fruit> fruits,
-                           const Camera& camera, double nearest = 0.25);
+                           const Camera& camera);
 
 }  // namespace pomona

@@ -63,8 +63,8 @@ const TextRenderer::Glyph& TextRenderer::FindGlyph(char32_t letter, int size) {
 
 cv::Mat1b TextRenderer::Render(std::string_view text, int size) {
   const std::scoped_lock lock(mutex_);
-  std::u32string letters;
-  utf8::utf8to32(text.begin(), text.end(), std::back_inserter(letters));
+  const std::u32string letters =
+      utf8::utf8to32(utf8::replace_invalid(std::string(text)));  // a file name is any bytes
   const int margin = size / 4;
   int width = 2 * margin;
   for (const char32_t letter : letters) width += FindGlyph(letter, size).advance;

@@ -19,7 +19,8 @@ const PickleValue& Child(const PickleValue& module, std::string_view name) {
   for (const std::string_view group : {"_modules", "_parameters", "_buffers"}) {
     if (const PickleValue& child = module.Get(group).Get(name); !child.IsNone()) return child;
   }
-  return module.Get("_modules").Get(name);
+  static const PickleValue kMissing;
+  return kMissing;
 }
 
 // Follows a path such as "m.0.cv1.conv.weight".

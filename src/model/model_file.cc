@@ -115,6 +115,7 @@ json Describe(const Model& model) {
 void CheckVersion(const Metadata& metadata) {
   const auto version = metadata.find("pomona_format");
   if (version == metadata.end()) throw Error("a safetensors file, but not a Pomona model");
+  static_assert(kFormatVersion == 2);
   if (version->second != "1" && version->second != "2") {
     throw Error("format version {:.20} is newer than this program's {}; update Pomona",
                 version->second, kFormatVersion);

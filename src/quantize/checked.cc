@@ -28,7 +28,9 @@ std::vector<Image> CalibrationPictures(const Model& model, std::vector<Sample> s
                              random.Between(0, input.rows - size.height)};
       pictures.emplace_back(input(cv::Rect(corner, size)).clone());
     } catch (const Error& error) {
-      failures.emplace_back(error.what());
+      // With no splits, scoring has met the same photo.
+      if (std::ranges::count(failures, std::string(error.what())) == 0)
+        failures.emplace_back(error.what());
     }
   }
   return pictures;

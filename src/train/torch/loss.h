@@ -30,6 +30,7 @@ Targets MakeTargets(std::span<const std::vector<Label>> labels, std::span<const 
                     cv::Size picture, bool few_shapes = false);
 
 // YOLOv5's box, objectness and class losses of the heads' raw `outputs`, for one picture: [3].
+// For an anchor-free head, this and MakeTargets hand over to aligned_loss.h.
 at::Tensor ComputeLoss(std::span<const at::Tensor> outputs, const Targets& targets,
                        std::span<const HeadLevel> head, const TrainOptions& options);
 
