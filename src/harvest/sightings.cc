@@ -41,7 +41,7 @@ Box Steadied(const Box& expected, const Box& box) {
 
 }  // namespace
 
-void Sightings::Add(int64_t frame, const Fruit& fruit, cv::Vec2f place, float confidence) {
+void Sightings::Add(int64_t frame, const Fruit& fruit, const cv::Vec2f& place, float confidence) {
   if (count_++ == 0) {
     first_frame_ = last_frame_ = frame;
     last_box_ = fruit.box;

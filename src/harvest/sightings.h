@@ -12,7 +12,7 @@ class Sightings {
  public:
   // `place` is its track's, in the box's pixels from any origin. `confidence` is the score from
   // which a lone detection is believed.
-  void Add(int64_t frame, const Fruit& fruit, cv::Vec2f place, float confidence);
+  void Add(int64_t frame, const Fruit& fruit, const cv::Vec2f& place, float confidence);
   // For a frame in which it was not detected: whether the pixels show it all the same.
   void Miss(bool shows) { shown_.push_back(shows); }
   bool WouldFill(int64_t frame) const;
