@@ -1,4 +1,7 @@
-"""Times one BGR frame through Python and through C++, turn and turn about."""
+"""Times one BGR frame through Python and through C++, turn and turn about.
+
+Where its memory happens to lie sways a detector's time by a few percent, so each round has new ones.
+"""
 
 import argparse
 import statistics
@@ -11,27 +14,25 @@ import numpy as np
 import pomona
 from PIL import Image
 
+CALLS = 15
+WARM_UP = 3
+
 
 def compare(args: argparse.Namespace, size: tuple[int, int], threads: int) -> str:
     frame = np.array(Image.open(args.photo).convert("RGB").resize(size))[..., ::-1].copy()
-    detector = pomona.Detector(args.model, threads=threads)
     python, native = [], []
     with tempfile.NamedTemporaryFile() as file:
         frame.tofile(file.name)
         command = [args.pomona.with_name("frame_bench"), args.model, threads, *size, file.name]
-        with subprocess.Popen(
-            list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as peer:
-            assert peer.stdin and peer.stdout
-            for _ in range(args.rounds):
-                peer.stdin.write(10 * b"\n")
-                peer.stdin.flush()
-                native += [float(peer.stdout.readline()) for _ in range(10)][2:]
-                for call in range(10):
-                    start = time.perf_counter()
-                    detector.detect(frame, "bgr")
-                    if call >= 2:  # the first ones refill the caches
-                        python.append(1000 * (time.perf_counter() - start))
+        for _ in range(args.rounds):
+            times = subprocess.check_output(list(map(str, command)), input=CALLS * b"\n").split()
+            native += map(float, times[WARM_UP:])
+            detector = pomona.Detector(args.model, threads=threads)
+            for call in range(CALLS):
+                start = time.perf_counter()
+                detector.detect(frame, "bgr")
+                if call >= WARM_UP:
+                    python.append(1000 * (time.perf_counter() - start))
     ours, base = statistics.median(python), statistics.median(native)
     return f"| {size[0]}×{size[1]} | {threads} | {base:.2f} | {ours:.2f} | {ours / base - 1:+.1%} |"
 
@@ -41,7 +42,7 @@ if __name__ == "__main__":
     parser.add_argument("--pomona", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("photo", type=Path)
     parser.add_argument("--model", default="starter")
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
     print("| Frame | Threads | C++, ms | Python, ms | Added |")
     for frame_size in ((640, 360), (1280, 720), (4032, 3024)):

@@ -41,6 +41,7 @@ def predict_with_ultralytics(model: Path, data: Path, side: int, out: Path) -> N
         fruits = [
             {"box": box, "score": score, "class": result.names[int(label)]}
             for *box, score, label in result.boxes.data.tolist()
+            if box[2] > box[0] and box[3] > box[1]  # a young YOLO26 turns some inside out
         ]
         lines.append(json.dumps({"source": str(photo), "fruits": fruits}) + "\n")
     out.write_text("".join(lines))
@@ -86,7 +87,9 @@ def time_entry(args: argparse.Namespace, entry: str, model: Path, data: Path, si
         else:
             apart(export_with_ultralytics, model, side, network)
         apart(quantize_for_timing, network, data, side)
-    ways = (("openvino", ".int8.xml"), ("openvino", ".int8.onnx"), ("onnxruntime", ".int8.onnx"))
+    ways = [("openvino", ".int8.xml"), ("onnxruntime", ".int8.onnx")]
+    if entry == "yolov5":  # OpenVINO cannot compile the others as ONNX Runtime quantises them
+        ways.append(("openvino", ".int8.onnx"))
     return min(
         float(apart(time_peer, engine, network.with_suffix(suffix), (side, side), args.threads, 20))
         for engine, suffix in ways

@@ -1,8 +1,9 @@
 // frame_bench MODEL THREADS WIDTH HEIGHT BGR_FILE
-// For each line of its input, detects in the frame once and prints the milliseconds. bindings.py
-// takes turns with it.
+// For each line of its input, detects in the frame once and prints the milliseconds. It serves
+// bindings.py.
 
 #include <iostream>
+#include <opencv2/core/utility.hpp>
 
 #include "core/files.h"
 #include "core/stopwatch.h"
@@ -10,6 +11,7 @@
 
 int main(int argc, char** argv) try {
   using namespace pomona;
+  cv::setNumThreads(0);  // as in Python
   const std::vector<std::string> words(argv, argv + argc);
   const Detector detector(words.at(1), {.threads = std::stoi(words.at(2))});
   const std::string pixels = ReadFile(words.at(5), 1024 * kMebibyte);

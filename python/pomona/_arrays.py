@@ -21,15 +21,17 @@ _FORMATS = {
 
 def _in_rows(array: NDArray[Any]) -> NDArray[Any]:
     """Copies only if it must. A crop has padded rows, and those are read in place."""
+    if array.flags.carray:
+        return array
     row = array[:1]
     in_place = row.flags.c_contiguous and array.flags.aligned and array.strides[0] >= row.nbytes
     return array if in_place else array.copy()
 
 
 def image_view(picture: Picture, pixel_format: PixelFormat | None) -> _core.ImageView:
-    if isinstance(picture, str | PathLike):
-        return _core.load_image(picture)
     if not isinstance(picture, np.ndarray):
+        if isinstance(picture, str | PathLike):
+            return _core.load_image(picture)
         raise TypeError(f"a picture is a path or a NumPy array, not {type(picture).__name__}")
     if picture.dtype != np.uint8:
         raise TypeError(f"pixels must be uint8, from 0 to 255, not {picture.dtype}")

@@ -4,6 +4,8 @@ from ._arrays import Path, Picture, PixelFormat, image_view
 from ._fruits import Fruits, unpacked
 from .lib import _core
 
+_PATHS = (str, PathLike)
+
 
 class Detector:
     """Finds fruit. Threads may share one, and the GIL is released while it works.
@@ -39,7 +41,7 @@ class Detector:
         conf: float | None = None,
     ) -> Fruits:
         """Best score first. An array needs its `pixel_format`; `conf` holds for this call only."""
-        if isinstance(picture, str | PathLike):
+        if isinstance(picture, _PATHS):
             records = self._core.detect_file(picture, conf)
         else:
             records = self._core.detect(image_view(picture, pixel_format), conf)
