@@ -1,6 +1,6 @@
 """Times one BGR frame through Python and through C++, turn and turn about.
 
-Where its memory happens to lie sways a detector's time by a few percent, so each round has new ones.
+Where its memory lies sways a detector's time by a few percent, so each round has its own.
 """
 
 import argparse
@@ -20,7 +20,8 @@ WARM_UP = 3
 
 def compare(args: argparse.Namespace, size: tuple[int, int], threads: int) -> str:
     frame = np.array(Image.open(args.photo).convert("RGB").resize(size))[..., ::-1].copy()
-    python, native = [], []
+    python: list[float] = []
+    native: list[float] = []
     with tempfile.NamedTemporaryFile() as file:
         frame.tofile(file.name)
         command = [args.pomona.with_name("frame_bench"), args.model, threads, *size, file.name]
