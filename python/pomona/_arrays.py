@@ -13,6 +13,8 @@ Picture = Path | NDArray[np.uint8]
 Depth = Path | NDArray[np.uint16] | NDArray[np.floating[Any]]
 PixelFormat = Literal["rgb", "bgr", "rgba", "bgra", "grey"]
 
+PATH_TYPES = (str, PathLike)
+
 _FORMATS = {
     name: (member, _core.channels_of(member))
     for name, member in _core.PixelFormat.__members__.items()
@@ -30,7 +32,7 @@ def _in_rows(array: NDArray[Any]) -> NDArray[Any]:
 
 def image_view(picture: Picture, pixel_format: PixelFormat | None) -> _core.ImageView:
     if not isinstance(picture, np.ndarray):
-        if isinstance(picture, str | PathLike):
+        if isinstance(picture, PATH_TYPES):
             return _core.load_image(picture)
         raise TypeError(f"a picture is a path or a NumPy array, not {type(picture).__name__}")
     if picture.dtype != np.uint8:
@@ -50,7 +52,7 @@ def image_view(picture: Picture, pixel_format: PixelFormat | None) -> _core.Imag
 
 
 def depth_view(depth: Depth) -> _core.DepthView:
-    if isinstance(depth, str | PathLike):
+    if isinstance(depth, PATH_TYPES):
         return _core.load_depth(depth)
     if depth.ndim < 2 or depth.shape[2:] not in ((), (1,)):
         raise ValueError(f"depth needs the shape (height, width), not {depth.shape}")

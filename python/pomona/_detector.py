@@ -1,10 +1,6 @@
-from os import PathLike
-
-from ._arrays import Path, Picture, PixelFormat, image_view
+from ._arrays import PATH_TYPES, Path, Picture, PixelFormat, image_view
 from ._fruits import Fruits, unpacked
 from .lib import _core
-
-_PATHS = (str, PathLike)
 
 
 class Detector:
@@ -41,7 +37,7 @@ class Detector:
         conf: float | None = None,
     ) -> Fruits:
         """Best score first. An array needs its `pixel_format`; `conf` holds for this call only."""
-        if isinstance(picture, _PATHS):
+        if isinstance(picture, PATH_TYPES):
             records = self._core.detect_file(picture, conf)
         else:
             records = self._core.detect(image_view(picture, pixel_format), conf)

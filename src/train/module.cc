@@ -5,7 +5,9 @@
 namespace pomona {
 
 const TorchModule& LoadTorchModule() {
-  void* entry = LoadSymbol("libpomona_torch.so", "PomonaTorchModule",
+  // OpenCV has loaded the system's BLAS, which is often the slow reference one, and LibTorch would
+  // call that in place of its own.
+  void* entry = LoadSymbol("libpomona_torch.so", "PomonaTorchModule", Binding::kOwnFirst,
                            "this needs LibTorch: use ./run in a checkout, or install torch 2.11 "
                            "and then build the Python package");
   return *reinterpret_cast<decltype(&PomonaTorchModule)>(entry)();

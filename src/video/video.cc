@@ -7,7 +7,7 @@ namespace pomona {
 
 const VideoModule& LoadVideoModule() {
   void* entry =
-      LoadSymbol("libpomona_video.so", "PomonaVideoModule",
+      LoadSymbol("libpomona_video.so", "PomonaVideoModule", Binding::kUsual,
                  "video needs the package pomona-video, or a build with FFmpeg, which ./run makes");
   return *reinterpret_cast<decltype(&PomonaVideoModule)>(entry)();
 }

@@ -19,7 +19,7 @@ Device Device::Open(const std::string& name, int default_index) {
         name);
   }
   const Gpus* gpus = reinterpret_cast<decltype(&PomonaGpus)>(
-      LoadSymbol(library, "PomonaGpus", "the CUDA module does not load"))();
+      LoadSymbol(library, "PomonaGpus", Binding::kOwnFirst, "the CUDA module does not load"))();
   if (name == "auto" && gpus->Count() == 0) return {};
   const int index = name.starts_with("cuda:") ? std::stoi(name.substr(5)) : default_index;
   if (index >= gpus->Count()) {
