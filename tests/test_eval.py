@@ -64,6 +64,14 @@ def test_a_worked_example(worked):
     assert not Path("runs").exists()
 
 
+def test_a_class_without_labels_has_false_detections_but_no_recall(worked):
+    Path("d/a.txt").write_text("0 0.05 0.05 0.1 0.1\n")
+    Path("d/c.txt").write_text("")
+    unlabelled = pomona_json(*worked)[0]["by_class"][NAMES[1]]
+    assert (unlabelled["fdr"], unlabelled["false"]) == (1, 4)
+    assert [unlabelled[key] for key in ("recall", "ldr", "f1", "ap")] == [None] * 4
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -8,8 +8,8 @@ namespace {
 Json ToJson(const Accuracy& accuracy) {
   const Counts& counts = accuracy.counts;
   Json json;
-  for (const Figure& figure : kFigures) json[std::string(figure.key)] = figure.of(accuracy);
-  if (counts.labels == 0) json["ap50"] = json["ap"] = nullptr;  // 0 would read as failure
+  for (const Figure& figure : kFigures)
+    json[std::string(figure.key)] = figure.AppliesTo(counts) ? Json(figure.of(accuracy)) : Json();
   json.update({{"labels", counts.labels},
                {"detections", counts.detections},
                {"missed", counts.Missed()},

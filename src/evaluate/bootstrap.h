@@ -14,15 +14,23 @@ struct Figure {
   std::string_view key;  // in JSON
   std::string_view title;
   double (*of)(const Accuracy&);
+  bool needs_labels = true;
+
+  // Without labels there is nothing to find, and 0 would read as failure.
+  bool AppliesTo(const Counts& counts) const {
+    return counts.labels > 0 || (!needs_labels && counts.detections > 0);
+  }
 };
 
 inline constexpr auto kFigures = std::to_array<Figure>({
-    {"precision", "precision", [](const Accuracy& one) { return one.counts.Precision(); }},
+    {"precision", "precision", [](const Accuracy& one) { return one.counts.Precision(); },
+     /*needs_labels=*/false},
     {"recall", "recall", [](const Accuracy& one) { return one.counts.Recall(); }},
     {"f1", "F1", [](const Accuracy& one) { return one.counts.F1(); }},
     {"ap50", "AP50", [](const Accuracy& one) { return one.ap50; }},
     {"ap", "AP50:95", [](const Accuracy& one) { return one.ap; }},
-    {"fdr", "FDR", [](const Accuracy& one) { return one.counts.FalseDetectionRate(); }},
+    {"fdr", "FDR", [](const Accuracy& one) { return one.counts.FalseDetectionRate(); },
+     /*needs_labels=*/false},
     {"ldr", "LDR", [](const Accuracy& one) { return one.counts.LeakRate(); }},
 });
 

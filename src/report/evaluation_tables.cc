@@ -23,11 +23,10 @@ Row FigureTitles() {
   return titles;
 }
 
-// Without labels there is nothing to find, and 0 would read as failure.
 Row FigureCells(const Accuracy& accuracy) {
   Row cells;
   for (const Figure& figure : kFigures)
-    cells.push_back(accuracy.counts.labels > 0 ? Percent(figure.of(accuracy)) : "-");
+    cells.push_back(figure.AppliesTo(accuracy.counts) ? Percent(figure.of(accuracy)) : "-");
   return cells;
 }
 
