@@ -117,6 +117,8 @@ def test_what_would_give_a_wrong_place_is_refused(pomona, scene, rgb):
     Image.fromarray(rgb).save("turned.jpg", exif=exif)
     with pytest.raises(pomona.Error, match="EXIF"):
         pomona.locate(fruits, camera, "turned.jpg", depth="0.png")
+    with pytest.raises(pomona.Error, match="EXIF turns the right"):
+        pomona.locate(fruits, camera, rgb, right="turned.jpg", pixel_format="rgb")
     camera.baseline, camera.distortion = 0.06, np.array([0.1, 0, 0, 0, 0])
     with pytest.raises(pomona.Error, match="rectified"):
         pomona.locate(fruits, camera, rgb, right=rgb, pixel_format="rgb")

@@ -7,24 +7,27 @@
 namespace pomona {
 namespace {
 
-cv::Size SizeOfUnturned(const ImageView& picture) {
+void RequireUnturned(const ImageView& picture, std::string_view name) {
   if (picture.turned_by_exif)
-    throw Error("EXIF turns the picture, so it is unclear which way its depth and calibration lie");
-  return {picture.width, picture.height};
+    throw Error("EXIF turns the {}, so it is unclear which way its depth and calibration lie",
+                name);
 }
 
 }  // namespace
 
 std::vector<Location> Locate(std::span<const Fruit> fruits, const ImageView& picture,
                              const Camera& camera, const DepthView& depth) {
-  return Locate(fruits, SizeOfUnturned(picture), camera,
+  RequireUnturned(picture, "picture");
+  return Locate(fruits, {picture.width, picture.height}, camera,
                 DepthImage{depth.data == nullptr ? cv::Mat() : Wrap(depth), depth.unit});
 }
 
 std::vector<Location> LocateInStereo(std::span<const Fruit> fruits, const ImageView& left,
                                      const Camera& camera, const ImageView& right) {
-  const cv::Size size = SizeOfUnturned(left);
-  return Locate(fruits, size, camera, DepthFromStereo(ToRgb(left), ToRgb(right), fruits, camera));
+  RequireUnturned(left, "left picture");
+  RequireUnturned(right, "right picture");
+  return Locate(fruits, {left.width, left.height}, camera,
+                DepthFromStereo(ToRgb(left), ToRgb(right), fruits, camera));
 }
 
 }  // namespace pomona
