@@ -99,7 +99,8 @@ void ForEachOption(const Visitor& visit) {
       "iou, giou, diou, ciou or eiou, or one of them after alpha-; by default the family's own");
   add("alpha", &O::alpha, "The power in the alpha- losses", 1, 10);
   add("class-gain", &O::class_gain,
-      "Weight of the class loss; 0 takes YOLOv5's, 0.5 x classes / 80", 0, 100);
+      "Weight of the class loss; 0 takes YOLOv5's, 0.5 x classes / 80, or for pomona the default",
+      0, 100);
   add("objectness-gain", &O::objectness_gain,
       "Weight of the objectness loss; raise it where a short run on small, sparse fruit finds none",
       0, 1000);
@@ -112,7 +113,8 @@ void ForEachOption(const Visitor& visit) {
   add("final-lr", &O::final_lr, "The last rate, as a share of the first");
   add("schedule", &O::schedule, "linear or cosine");
   add("momentum", &O::momentum, "Nesterov momentum", 0.01, 1);
-  add("weight-decay", &O::weight_decay, "For 64 pictures a step, and in proportion for others");
+  add("weight-decay", &O::weight_decay,
+      "With sgd only: for 64 pictures a step, and in proportion for others");
   add("clip", &O::clip, "Largest gradient norm; 0 sets no limit", 0, 1e9);
   add("nominal-batch", &O::nominal_batch, "Sum gradients until about this many pictures", 0, 65536);
   add("warmup-epochs", &O::warmup_epochs, "Length of the warm-up", 0, 1e5);
