@@ -1,5 +1,6 @@
 """The model that is installed with the program."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -36,7 +37,7 @@ def test_it_finds_nothing_in_plain_colour_noise_or_print():
     assert [record["fruits"] for record in pomona_json("detect", ".")] == 7 * [[]]
 
 
-def test_it_finds_a_fruit_that_fills_half_the_frame():
+def test_it_finds_and_explains_a_fruit_that_fills_half_the_frame():
     tomatoes = shared("data/tomatoes")
     labels = [
         (np.loadtxt(file, ndmin=2), file.stem) for file in sorted(tomatoes.glob("labels/val/*.txt"))
@@ -48,7 +49,13 @@ def test_it_finds_a_fruit_that_fills_half_the_frame():
         view = (x - 0.7 * width, y - 0.7 * height, x + 0.7 * width, y + 0.7 * height)
         image.crop(view).resize((640, 640)).save("close.png")
     boxes = [fruit["box"] for fruit in pomona_json("detect", "close.png")[0]["fruits"]]
-    assert pytest.approx([91, 91, 549, 549], abs=55) in boxes
+    number = 1 + boxes.index(pytest.approx([91, 91, 549, 549], abs=55))
+    words = ["--model", "starter", "--detection", number, "--method", "layercam"]
+    explained = run_pomona("explain", "close.png", *words, "--json")
+    assert "no such fruit" not in explained.stderr
+    assert json.loads(explained.stdout)["heat_maps"][0]["peak"] == pytest.approx(
+        [320, 320], abs=229
+    )
 
 
 def test_training_starts_from_it_unless_the_network_is_another(data):

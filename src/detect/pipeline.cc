@@ -58,11 +58,6 @@ std::vector<Fruit> Pipeline::Detect(const Photo& photo, Runner& runner) const {
   return Settle(std::move(fruits));
 }
 
-std::vector<Fruit> Pipeline::Interpret(std::span<const FeatureMap> outputs,
-                                       const Letterbox& letterbox) const {
-  return Settle(InPhoto(Candidates(outputs), letterbox));
-}
-
 std::vector<Fruit> Pipeline::InTiles(const Photo& photo, Runner& runner) const {
   std::vector<Fruit> fruits;
   Photo level = photo;
@@ -93,19 +88,25 @@ std::vector<Fruit> Pipeline::InTiles(const Photo& photo, Runner& runner) const {
   }
 }
 
-// It looks again at a small copy, for a sixteenth of the work.
+// It costs a sixteenth of the work.
+std::optional<Letterbox> Pipeline::SecondPass(const Letterbox& first) const {
+  const int side = std::max(first.content.width, first.content.height);
+  if (!IsAnchorFree() || side < 2 * kLargeFruit) return {};
+  Letterbox small =
+      MakeLetterbox(first.input(first.content), side / kLevelRatio, head_.back().stride);
+  small.photo_size = first.photo_size;
+  return small;
+}
+
 void Pipeline::AddLargeFruit(const Letterbox& letterbox, Runner& runner,
                              std::vector<Fruit>& fruits) const {
-  const int side = std::max(letterbox.content.width, letterbox.content.height);
-  if (!IsAnchorFree() || side < 2 * kLargeFruit) return;
-  Letterbox small =
-      MakeLetterbox(letterbox.input(letterbox.content), side / kLevelRatio, head_.back().stride);
-  small.photo_size = letterbox.photo_size;
-  for (Fruit fruit : Candidates(runner.Run(small.input))) {
+  const std::optional<Letterbox> small = SecondPass(letterbox);
+  if (!small) return;
+  for (Fruit fruit : Candidates(runner.Run(small->input))) {
     if (std::max(fruit.box.Width(), fruit.box.Height()) * kLevelRatio < kLargeFruit) continue;
-    fruit.box = small.PhotoFromInput(fruit.box);
+    fruit.box = small->PhotoFromInput(fruit.box);
     // This small, any plain picture is a blob. A fruit leaves room for its outline to show.
-    if (fruit.box.Area() < kMaxShareOfPhoto * cv::Size2f(small.photo_size).area())
+    if (fruit.box.Area() < kMaxShareOfPhoto * cv::Size2f(small->photo_size).area())
       fruits.push_back(fruit);
   }
 }

@@ -41,12 +41,11 @@ class Pipeline {
     return Detect(Photo{photo, photo.size()}, runner);
   }
 
-  // The steps before and after the network, without tiles, for callers that also want its raw
-  // outputs.
+  // What the network is shown, without tiles, for callers that also want its raw outputs.
   Letterbox Prepare(const Photo& photo) const { return framer_.Whole(photo); }
   Letterbox Prepare(const Image& photo) const { return Prepare(Photo{photo, photo.size()}); }
-  std::vector<Fruit> Interpret(std::span<const FeatureMap> outputs,
-                               const Letterbox& letterbox) const;
+  // The small copy in which it looks for large fruit, if it does.
+  std::optional<Letterbox> SecondPass(const Letterbox& first) const;
 
  private:
   // These two give candidates, in the photo's pixels.

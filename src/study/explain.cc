@@ -68,15 +68,47 @@ void ChooseFruits(std::vector<Fruit> candidates, std::optional<int> class_id,
   explanation.fruits.assign(candidates.begin(), weak);
 }
 
-cv::Mat1f OverPhoto(std::span<const cv::Mat1f> maps, const Letterbox& letterbox) {
+// One run of the network, and the logits in it that are to be explained.
+struct Pass {
+  Letterbox letterbox;
+  std::vector<Fruit> candidates;  // in the photo's pixels
+  std::vector<HeadCell> cells;    // of each candidate
+  std::vector<HeadCell> logits;
+
+  Pass(const Letterbox& shown, const Model& model, Runner& runner, float confidence)
+      : letterbox(shown) {
+    candidates = DecodeHeads(runner.Run(shown.input), model.graph.head, confidence, &cells);
+    for (Fruit& fruit : candidates) fruit.box = shown.PhotoFromInput(fruit.box);
+  }
+};
+
+// Merging may have moved the fruit's box, but has kept its score.
+void ChooseLogit(const Fruit& fruit, int field, std::span<Pass> passes) {
+  float best = -1;
+  Pass* owner = passes.data();
+  size_t source = 0;
+  for (Pass& pass : passes) {
+    for (size_t index = 0; index < pass.candidates.size(); ++index) {
+      const Fruit& other = pass.candidates[index];
+      if (other.score == fruit.score && Iou(other.box, fruit.box) > best)
+        std::tie(best, owner, source) = std::tuple(Iou(other.box, fruit.box), &pass, index);
+    }
+  }
+  owner->logits.emplace_back(owner->cells.at(source)).channel += field;
+}
+
+// Summed, and scaled to a peak of 1.
+cv::Mat1f OverPhoto(std::span<const cv::Mat1f> maps, const Letterbox& letterbox, cv::Size size) {
   cv::Mat1f sum = cv::Mat1f::zeros(letterbox.input.size());
   for (const cv::Mat1f& map : maps) {
     cv::Mat1f enlarged;
     cv::resize(map, enlarged, sum.size(), 0, 0, cv::INTER_LINEAR);
     sum += enlarged;
   }
-  const double peak = cv::norm(sum(letterbox.content), cv::NORM_INF);
-  return sum(letterbox.content) / (peak > 0 ? peak : 1);
+  cv::Mat1f heat;
+  cv::resize(sum(letterbox.content), heat, size, 0, 0, cv::INTER_LINEAR);
+  const double peak = cv::norm(heat, cv::NORM_INF);
+  return heat / (peak > 0 ? peak : 1);
 }
 
 }  // namespace
@@ -90,36 +122,35 @@ Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions
   keen.confidence = std::min(confidence, kEvaluationConfidence);
   const Pipeline pipeline(model, keen);
   const std::unique_ptr<Runner> runner = pipeline.MakeRunner(1);
-  const Letterbox letterbox = pipeline.Prepare(photo);
-  const std::span<const FeatureMap> outputs = runner->Run(letterbox.input);
   Explanation explanation;
-  ChooseFruits(pipeline.Interpret(outputs, letterbox), class_id, options.place, confidence,
-               explanation);
+  ChooseFruits(pipeline.Detect(photo, *runner), class_id, options.place, confidence, explanation);
 
-  std::vector<HeadCell> cells;
-  std::vector<Fruit> decoded = DecodeHeads(outputs, model.graph.head, *keen.confidence, &cells);
-  for (Fruit& fruit : decoded) fruit.box = letterbox.PhotoFromInput(fruit.box);
-  HeatRequest request{.input = letterbox.input, .by_pixel = options.by_pixel};
-  for (const Fruit& fruit : explanation.fruits) {
-    // Merging may have moved its box, but has kept its score.
-    const auto likeness = [&](const Fruit& other) {
-      return other.score == fruit.score ? Iou(other.box, fruit.box) : -1;
-    };
-    request.logits.push_back(
-        cells.at(std::ranges::max_element(decoded, {}, likeness) - decoded.begin()));
-    // A lone class's logit is never trained.
-    request.logits.back().channel +=
-        class_id && model.ClassCount() > 1 ? kFieldClasses + *class_id : kFieldObjectness;
-  }
-  for (const Target& target : targets)
-    request.nodes.insert(request.nodes.end(), target.nodes.begin(), target.nodes.end());
+  const Letterbox first = pipeline.Prepare(photo);
+  std::vector<Pass> passes{{first, model, *runner, *keen.confidence}};
+  if (const std::optional<Letterbox> second = pipeline.SecondPass(first))
+    passes.emplace_back(*second, model, *runner, *keen.confidence);
+  // A lone class's logit is never trained.
+  const int field =
+      class_id && model.ClassCount() > 1 ? kFieldClasses + *class_id : kFieldObjectness;
+  for (const Fruit& fruit : explanation.fruits) ChooseLogit(fruit, field, passes);
 
-  const std::vector<cv::Mat1f> maps = LoadTorchModule().heat_maps(model, request);
-  std::span<const cv::Mat1f> rest = maps;
+  HeatRequest request{.by_pixel = options.by_pixel};
   for (const Target& target : targets) {
-    explanation.maps.push_back(
-        {target.name, OverPhoto(rest.first(target.nodes.size()), letterbox)});
-    rest = rest.subspan(target.nodes.size());
+    request.nodes.insert(request.nodes.end(), target.nodes.begin(), target.nodes.end());
+    explanation.maps.push_back({target.name, cv::Mat1f::zeros(first.content.size())});
+  }
+  for (const Pass& pass : passes) {
+    if (pass.logits.empty()) continue;
+    request.input = pass.letterbox.input;
+    request.logits = pass.logits;
+    const std::vector<cv::Mat1f> maps = LoadTorchModule().heat_maps(model, request);
+    std::span<const cv::Mat1f> rest = maps;
+    for (size_t index = 0; index < targets.size(); ++index) {
+      const size_t count = targets[index].nodes.size();
+      cv::Mat1f& heat = explanation.maps[index].heat;
+      heat = cv::max(heat, OverPhoto(rest.first(count), pass.letterbox, heat.size()));
+      rest = rest.subspan(count);
+    }
   }
   return explanation;
 }
