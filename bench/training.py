@@ -41,10 +41,12 @@ def watch(command: list[object], folder: Path, prefix: str) -> Run:
     def sample_memory() -> None:
         nonlocal peak
         while process.poll() is None:
+            began = time.thread_time()
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_full_info().pss for member in family))
-            time.sleep(1)
+            # A look costs more the larger a trainer is, and must not slow it.
+            time.sleep(max(1, 100 * (time.thread_time() - began)))
 
     threading.Thread(target=sample_memory, daemon=True).start()
     for line in process.stdout:
