@@ -12,11 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 POMONA = ROOT / "build/bin/pomona"
+FAMILIES = ("pomona", "yolov5", "cfruit", "persimmon")
 
 
 def pomona(*words: object) -> list[Any]:
@@ -36,34 +38,21 @@ def verdict(what: str, difference: float, limit: float) -> bool:
 
 def check_family(family: str, data: Path, args: argparse.Namespace) -> list[bool]:
     """Trains on both devices, then runs the GPU's model on both."""
-    options = [
-        "--data",
-        data,
-        "--arch",
-        f"{family}-n",
-        "--imgsz",
-        192,
-        "--batch",
-        4,
-        "--lr",
-        0.02,
-        "--momentum",
-        0.9,
-        "--scale",
-        0.25,
-        "--epochs",
-        args.epochs,
-    ]
-    on_cpu, on_gpu = (
-        pomona(
-            "train", *options, "--device", device, "--out", data.parents[1] / f"{family}{index}"
-        )[0]
-        for index, device in enumerate(["cpu", args.device])
-    )
+    options = ["--data", data, "--arch", f"{family}-n", "--weights", "none", "--imgsz", 192]
+    options += ["--batch", 4, "--lr", 0.02, "--momentum", 0.9, "--scale", 0.25]
+    options += ["--epochs", args.epochs, "--threads", 2, "--quantize", "false", "--report", "false"]
+
+    def train(device: str, name: str) -> Any:
+        folder = data.parents[1] / f"{family}-{name}"
+        return pomona("train", *options, "--device", device, "--out", folder)[0]
+
+    with ThreadPoolExecutor() as pool:
+        on_cpu, on_gpu = pool.map(train, ["cpu", args.device], ["reference", "checked"])
+    print(f"{family}: AP50 {on_gpu['ap50']:.3f}, and {on_cpu['ap50']:.3f} from the CPU")
     results = [verdict(f"{family}: AP50 lost in training", on_cpu["ap50"] - on_gpu["ap50"], 0.05)]
 
     def measure(*options: str) -> tuple[float, list[float]]:
-        common = ["--model", on_gpu["model"], *options]
+        common = ["--model", on_gpu["model"], "--threads", 2, *options]
         photos = pomona("detect", data.parent / "images/val", "--conf", 1e-5, *common)
         best_scores = [photo["fruits"][0]["score"] for photo in photos]
         return pomona("eval", "--data", data, *common)[0]["ap"], best_scores
@@ -121,6 +110,7 @@ def main() -> int:
     parser.add_argument(
         "--device", choices=["cuda", "cpu"], default="cuda", help="cpu tries this script"
     )
+    parser.add_argument("--only", choices=["results", "speed"], help="leave out the other part")
     parser.add_argument("--epochs", type=int, default=30, help="of each training that is checked")
     parser.add_argument("--dataset", type=Path, help="to time training on; by default rendered")
     parser.add_argument("--photos", type=int, default=100_000, help="time only the first so many")
@@ -136,12 +126,13 @@ def main() -> int:
             stdout=subprocess.DEVNULL,
         )
         data = Path(folder, "orchard/data.yaml")
-        results = [
-            ok
-            for family in ("pomona", "yolov5", "cfruit", "persimmon")
-            for ok in check_family(family, data, args)
-        ]
-        compare_speed(args.dataset or data.parent, args)
+        results: list[bool] = []
+        if args.only != "speed":
+            with ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // 4)) as pool:
+                for verdicts in pool.map(lambda name: check_family(name, data, args), FAMILIES):
+                    results += verdicts
+        if args.only != "results":
+            compare_speed(args.dataset or data.parent, args)
     return int(not all(results))
 
 
