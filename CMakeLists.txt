@@ -1,6 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 include(cmake/require_packages.cmake)
 project(pomona VERSION 0.1.0 DESCRIPTION "Fruit detection for picking robots" LANGUAGES C CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Pomona needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Name another with CC and CXX, in a new build folder.")
+endif()
 
 option(POMONA_TESTS "Build the tests" OFF)
 option(POMONA_FUZZ "Link the fuzzers with libFuzzer; see the preset fuzz" OFF)
@@ -13,7 +17,7 @@ option(POMONA_PYTHON "Build the Python extension, with the nanobind that Python_
 option(POMONA_VIDEO "Build the module for video and cameras, with FFmpeg and SDL" OFF)
 set(POMONA_TORCH_DIR "" CACHE PATH "LibTorch, or the torch folder of a PyTorch wheel; empty builds no trainer")
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -24,8 +28,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${POMONA_WERROR})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
-# Clang 19 blames callers of std::stable_sort for a deprecated call inside libstdc++ 12.
-add_compile_options(-Wno-deprecated-declarations)
 add_link_options(LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)

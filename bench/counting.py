@@ -61,7 +61,7 @@ def pan_photos(dataset: Path, folder: Path, speed: float, frames: int, seed: int
         sides = seen[:, 2:] - seen[:, :2]
         for fruit in np.flatnonzero(sides.prod(1) >= 0.25 * (boxes[:, 2:] - boxes[:, :2]).prod(1)):
             truth.append([frame, fruit, *(seen[fruit, :2] + 1), *sides[fruit], 1])
-    np.savetxt(folder / "truth.txt", truth, fmt="%g", delimiter=",")
+    np.savetxt(folder / "truth.txt", np.array(truth), fmt="%g", delimiter=",")
 
 
 def disturbed(truth: Rows, seed: int) -> Rows:
@@ -90,7 +90,7 @@ def detected(args: argparse.Namespace, folder: Path, *options: str) -> Rows:
 def track_with_pomona(args: argparse.Namespace, folder: Path, *options: object) -> Rows:
     with tempfile.TemporaryDirectory() as out:
         command = [args.pomona, "count", folder / "frames", *options, "--out", out]
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
         return read_rows(Path(out, "tracks.txt"))
 
 

@@ -32,6 +32,13 @@ pomona_library(harvest harvest pomona_image)
 target_compile_options(pomona_harvest PRIVATE -O3 -fno-math-errno) # small vectors, and many roots
 pomona_library(report report pomona_evaluate PkgConfig::protobuf)
 pomona_library(train train pomona_evaluate pomona_interchange)
+# Without this GCC moves data such as std::cerr into the program, where LibTorch, which is bound to
+# its own libraries first, would miss it and use the dead original.
+set(leave_library_data $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fPIC>)
+target_compile_options(pomona_train INTERFACE ${leave_library_data})
+# GCC otherwise leaves short loops rolled, and copies a tile's sums between registers at each step.
+set_source_files_properties(engine/kernels.cc train/gradient_kernels.cc train/norm_kernels.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-coalesce-vars>")
 pomona_library(study study pomona_train pomona_report)
 pomona_library(api api pomona_train pomona_harvest)
 
@@ -41,8 +48,9 @@ if(NOT SKBUILD)
   add_library(pomona::pomona ALIAS pomona_library)
   set_target_properties(pomona_library PROPERTIES OUTPUT_NAME pomona EXPORT_NAME pomona VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-  target_compile_features(pomona_library PUBLIC cxx_std_20)
+  target_compile_features(pomona_library INTERFACE cxx_std_20) # all that the public headers need
   target_include_directories(pomona_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_compile_options(pomona_library INTERFACE ${leave_library_data})
   target_link_libraries(pomona_library PRIVATE pomona_api)
   target_link_options(pomona_library PRIVATE LINKER:--no-undefined,--exclude-libs,ALL,-Bsymbolic-functions)
 endif()

@@ -24,7 +24,7 @@ def prefix(tmp_path_factory):
     return (folder / "first").rename(folder / "果园 prefix")
 
 
-def test_the_manuals_project_builds_with_gcc_and_detects(prefix, photo):
+def test_the_manuals_project_builds_as_cpp20_and_detects(prefix, photo):
     manual = (ROOT / "docs/cpp.md").read_text()
     Path("CMakeLists.txt").write_text(re.search(r"```cmake\n(.*?)```", manual, re.S)[1])
     Path("main.cc").write_text(re.search(r"```cpp\n(.*?)```", manual, re.S)[1])
@@ -33,10 +33,12 @@ def test_the_manuals_project_builds_with_gcc_and_detects(prefix, photo):
         "-Bbuild",
         "-GNinja",
         f"-DCMAKE_PREFIX_PATH={prefix}",
-        "-DCMAKE_CXX_COMPILER=g++",
+        "-DCMAKE_CXX_STANDARD=20",
         "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror",
     )
     run("cmake", "--build", "build")
+    for program in ("build/find_fruit", prefix / "bin/pomona"):  # see src/CMakeLists.txt
+        assert not re.search(r"_COPY .* _ZSt4c(out|err)", run("readelf", "-rW", program))
     expected = pomona_json("detect", photo)[0]["fruits"]
     assert expected and len(run("build/find_fruit", photo).splitlines()) == len(expected)
 

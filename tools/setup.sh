@@ -45,10 +45,10 @@ need_libtorch() {
   if [[ -z $folder ]]; then
     if ((cuda)); then
       name=libtorch-cuda
-      need_python $name torch==2.11.0 nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85
+      need_python $name torch==2.16.0 nvidia-cuda-crt==13.2.86 nvidia-cuda-cccl==13.2.86
     else
       # The wheel asks for gigabytes of CUDA libraries, but its CPU library links only these two.
-      need_python $name --no-deps torch==2.11.0 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cupti==13.0.85
+      need_python $name --no-deps torch==2.16.0 nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86
     fi
     folder=$(echo "$cache/$name"/lib/python3*/site-packages/torch)
   fi
@@ -94,14 +94,14 @@ build_video() {
 
 need_peer_trainers() {
   need_packages libgl1 libglib2.0-dev # for their OpenCV
-  need_python trainers torch==2.11.0 torchvision==0.26.0 yolov5==7.0.14 ultralytics psutil pyyaml \
+  need_python trainers torch==2.16.0 torchvision==0.29.2 yolov5==7.0.14 ultralytics psutil pyyaml \
     'huggingface_hub<0.25' 'setuptools<80'
 }
 
 need_test_python() {
   # Ubuntu has Chromium only as a snap. Without it, the report's test in a browser is skipped.
   if grep -qx ID=debian /etc/os-release; then need_packages chromium-driver; fi
-  need_packages ffmpeg g++ strace
+  need_packages ffmpeg strace
   need_python tests numpy onnx onnxruntime pillow pycocotools pytest safetensors selenium
 }
 

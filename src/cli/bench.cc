@@ -33,7 +33,7 @@ Model LoadAsAsked(const BenchArguments& arguments) {
   Model model = arguments.model.Load();
   if (arguments.device.precision != "int8" || model.graph.IsQuantized()) return model;
   std::vector<Image> pictures(8);
-  for (int seed = 0; Image & picture : pictures) picture = RenderOrchard({320, 320}, seed++).image;
+  for (int seed = 0; Image& picture : pictures) picture = RenderOrchard({320, 320}, seed++).image;
   return Quantizer(model, pictures, arguments.threads).Quantize();
 }
 

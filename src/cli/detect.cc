@@ -23,7 +23,7 @@ namespace {
 
 ResultFormats FormatsOf(const DetectArguments& arguments) {
   const auto asked = [&](std::string_view format) {
-    return std::ranges::count(arguments.save, format) > 0;
+    return std::ranges::contains(arguments.save, format);
   };
   return {.images = asked("images") || arguments.save.empty(),
           .jsonl = asked("jsonl") || arguments.save.empty(),

@@ -17,7 +17,7 @@ namespace {
 // The models first, and then the saved predictions.
 std::vector<Predictions> GatherPredictions(const EvalArguments& arguments, TestSet& set) {
   std::vector<std::string> files = arguments.models;
-  files.insert(files.end(), arguments.predictions.begin(), arguments.predictions.end());
+  files.append_range(arguments.predictions);
   const std::vector<std::string> names = ShortNames(files);
   std::vector<Predictions> all;
   for (const std::string& file : arguments.models) {

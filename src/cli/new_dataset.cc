@@ -59,7 +59,7 @@ int NewDatasetArguments::Finish(const WrittenDataset& written, const Dataset& so
                                 Json details) const {
   for (const Problem& problem : written.unreadable) PrintError(problem.Text() + "; left out");
   Table table{.header = {"split", "photos"}, .note = "Wrote " + written.data_yaml.string()};
-  table.header.insert(table.header.end(), source.ClassNames().begin(), source.ClassNames().end());
+  table.header.append_range(source.ClassNames());
   details["data"] = written.data_yaml;
   details["classes"] = source.ClassNames();
   details["skipped"] = written.unreadable.size();

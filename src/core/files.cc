@@ -53,7 +53,7 @@ std::string ReadFile(const fs::path& path, uintmax_t max_bytes) {
 
 std::string ReadText(const fs::path& path, uintmax_t max_bytes) {
   std::string text = ReadFile(path, max_bytes);
-  if (!utf8::is_valid(text.begin(), text.end()) || text.find('\0') != std::string::npos) {
+  if (!utf8::is_valid(text.begin(), text.end()) || text.contains('\0')) {
     throw Error("{}: not UTF-8 text; save it again with that encoding", path.string());
   }
   if (utf8::starts_with_bom(text.begin(), text.end())) text.erase(0, 3);

@@ -38,7 +38,7 @@ YAML::Node ReadYaml(const fs::path& file) {
     } catch (const YAML::DeepRecursion&) {
       throw Error("its YAML nests deeper than the limit of {} levels", kMaxNesting);
     } catch (const YAML::Exception& error) {
-      const bool pasted = text.find("\u00A0") != std::string::npos;
+      const bool pasted = text.contains("\u00A0");
       throw Error("line {}: not valid YAML ({}){}", error.mark.line + 1, error.msg,
                   pasted ? "; the file has no-break spaces, so retype its spaces" : "");
     }

@@ -82,7 +82,7 @@ void Validate(const OfflineRecipe& recipe, const Dataset& dataset) {
         dataset.root.string());
   }
   for (const Sample& sample : first.samples) {
-    if (sample.image.stem().string().find(kCopyMark) == std::string::npos) continue;
+    if (!sample.image.stem().string().contains(kCopyMark)) continue;
     throw Error("{}: is already a copy; augment the original dataset", sample.image.string());
   }
 }

@@ -69,8 +69,7 @@ Survey SurveyPhotos(std::span<const Sample> samples, int threads, const Progress
 
 std::vector<Sample> AllSamples(const Dataset& dataset) {
   std::vector<Sample> samples;
-  for (const Split& split : dataset.splits)
-    samples.insert(samples.end(), split.samples.begin(), split.samples.end());
+  for (const Split& split : dataset.splits) samples.append_range(split.samples);
   return samples;
 }
 

@@ -69,7 +69,7 @@ std::vector<std::string> ClassNamesInUse(const Layout& layout,
     }
   }
   for (const std::string& name : names) others.erase(name);
-  names.insert(names.end(), others.begin(), others.end());
+  names.append_range(others);
   if (first_numbered == nullptr || names.size() == 1) return names;
 
   if (!names.empty()) {

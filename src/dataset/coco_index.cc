@@ -80,7 +80,7 @@ std::vector<std::string> CocoIndex::ClassNames() const {
   std::vector<std::string> names;
   for (const auto& [path, file] : files_) {
     for (const auto& [id, name] : file.categories) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
+      if (!std::ranges::contains(names, name)) names.push_back(name);
     }
   }
   return names;

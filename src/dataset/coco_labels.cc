@@ -161,8 +161,7 @@ class CocoParser {
 
 CocoFile ReadCoco(const fs::path& file) try {
   const std::string text = ReadText(file, kMaxJsonBytes);
-  if (text.find(R"("file_name")") == std::string::npos || !Trimmed(text).starts_with('{'))
-    return {};
+  if (!text.contains(R"("file_name")") || !Trimmed(text).starts_with('{')) return {};
   return CocoParser(text, file).Parse();
 } catch (const Error& error) {
   return {.problems = {{Fault::kBadLabel, file, 0, CauseOf(error, file)}}};

@@ -109,7 +109,7 @@ class DatasetReader {
                            fmt::format("no photo in '{}' has a label file; expected one such as {}",
                                        part.split, UsualLabelFile(part.photos.front()).string())});
     } else {
-      problems_.insert(problems_.end(), unlabelled.begin(), unlabelled.end());
+      problems_.append_range(unlabelled);
     }
     depends_on_coco_ |= unlabelled.size() == photos.size();
     for (Problem& problem : std::span(problems_).subspan(first_problem)) problem.split = part.split;
@@ -122,7 +122,7 @@ class DatasetReader {
     sample.label_file = chosen.file;
     sample.coco_id = chosen.coco_id;
     std::ranges::stable_sort(chosen.problems, {}, &Problem::line);
-    problems_.insert(problems_.end(), chosen.problems.begin(), chosen.problems.end());
+    problems_.append_range(chosen.problems);
     depends_on_coco_ |= chosen.format == LabelFormat::kCoco;
 
     for (Annotation& other : candidates) {

@@ -6,7 +6,7 @@ namespace pomona {
 namespace {
 
 bool IsOneOf(const std::string& name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, LowerCase(name)) != names.end();
+  return std::ranges::contains(names, LowerCase(name));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ Annotation ReadAnnotation(const fs::path& file) {
 
 float ParseLabelNumber(std::string_view word) {
   if (const std::optional<float> number = ToNumber(word)) return *number;
-  if (word.find(',') != std::string_view::npos) {
+  if (word.contains(',')) {
     throw Error("'{}' has a comma; use points in numbers and spaces between them",
                 word.substr(0, 40));
   }

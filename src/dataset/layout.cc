@@ -19,7 +19,7 @@ std::vector<fs::path> FilesIn(const fs::path& folder,
                               std::initializer_list<std::string_view> extensions) {
   std::vector<fs::path> files;
   for (const fs::path& entry : ListFolder(folder)) {
-    if (std::ranges::count(extensions, LowerCaseExtension(entry)) > 0) files.push_back(entry);
+    if (std::ranges::contains(extensions, LowerCaseExtension(entry))) files.push_back(entry);
   }
   return files;
 }
@@ -29,9 +29,8 @@ fs::path DataYamlIn(const fs::path& folder) {
     if (file.stem() == "data" || file.stem() == "dataset") return file;
   }
   std::vector<fs::path> others = FilesIn(folder, {".yaml", ".yml"});
-  std::erase_if(others, [](const fs::path& file) {
-    return ReadFile(file, kMebibyte).find("names") == std::string::npos;
-  });
+  std::erase_if(others,
+                [](const fs::path& file) { return !ReadFile(file, kMebibyte).contains("names"); });
   if (others.size() > 1)
     throw Error("{}: holds several YAML files; name the one to use", folder.string());
   return others.empty() ? fs::path() : others.front();
@@ -75,15 +74,13 @@ class LayoutFinder {
 
   void Add(const std::string& split, const fs::path& source) {
     const std::string extension = LowerCaseExtension(source);
-    std::vector<fs::path> photos{source};
-    if (fs::is_directory(source)) {
-      photos = FindImages(source);
-    } else {
-      chosen_by_files_.insert(split);
-      if (extension == ".txt") photos = PhotosInList(source);
-      if (extension == ".json") photos = AddCoco(source);
-    }
-    photos_[split].insert(photos.begin(), photos.end());
+    const bool is_folder = fs::is_directory(source);
+    if (!is_folder) chosen_by_files_.insert(split);
+    const std::vector<fs::path> photos = is_folder              ? FindImages(source)
+                                         : extension == ".txt"  ? PhotosInList(source)
+                                         : extension == ".json" ? AddCoco(source)
+                                                                : std::vector{source};
+    photos_[split].insert_range(photos);
   }
 
   // With nothing else to go by: list files, then folders' names, then COCO files' names.

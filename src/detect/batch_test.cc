@@ -23,7 +23,7 @@ TEST(Batch, ReportsInOrderAndStopsAtAFailure) {
   };
   EXPECT_EQ(ErrorOf([&] { RunBatch(pipeline, 100, 4, job); }), "forty");
   std::vector<int> expected(40);
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::iota(expected, 0);
   EXPECT_EQ(reported, expected);
 }
 

@@ -54,7 +54,7 @@ std::vector<Step> FuseSteps(const Graph& graph, std::span<const int> outputs) {
   for (int index = 0; index < std::ssize(graph.nodes); ++index) {
     const Node& node = graph.nodes[index];
     const bool is_only_reader = !steps.empty() && readers[steps.back().output] == 1 &&
-                                std::ranges::count(node.inputs, steps.back().output) > 0;
+                                std::ranges::contains(node.inputs, steps.back().output);
     if (!is_only_reader || !Absorb(graph, node, steps.back())) {
       steps.push_back({index, node.op == Op::kPixelBlocks ? std::vector<int>() : node.inputs, index,
                        ActivationOf(node.op).value_or(Activation::kNone)});

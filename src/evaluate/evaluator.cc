@@ -191,8 +191,7 @@ std::vector<Counts> Evaluator::Sweep(int steps) const {
 
 std::optional<float> Evaluator::ChooseConfidence(double min_precision) const {
   std::vector<Detection> all;
-  for (const ClassRecord& record : classes_)
-    all.insert(all.end(), record.detections.begin(), record.detections.end());
+  for (const ClassRecord& record : classes_) all.append_range(record.detections);
   std::ranges::sort(all, std::greater(), &Detection::score);
 
   const auto merit = [&](const Counts& counts) {

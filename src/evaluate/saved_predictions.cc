@@ -37,7 +37,7 @@ class PredictionReader {
         Trimmed(text).starts_with('[') ? ReadCocoResults(text) : ReadJsonLines(text);
       });
     }
-    if (!strangers_.empty() && std::ranges::count(is_listed_, true) == 0) {
+    if (!strangers_.empty() && !std::ranges::contains(is_listed_, true)) {
       throw Error("{}: it names none of the photos in '{}', but others such as '{}'",
                   path_.string(), split_.name, *strangers_.begin());
     }
@@ -131,7 +131,7 @@ class PredictionReader {
       }
       if (!rows.problems.empty()) throw Error("{}", rows.problems.front().Text());
     }
-    if (strangers_.empty() && std::ranges::count(is_listed_, true) == 0)
+    if (strangers_.empty() && !std::ranges::contains(is_listed_, true))
       throw Error("{}: holds no .txt files of predictions", path_.string());
     NamingFile(path_, [&] { MapNamedClasses(names); });
   }

@@ -118,7 +118,7 @@ std::vector<std::string> TestSet::Failures() const {
 }
 
 bool TestSet::IsTagged(std::string_view condition) const {
-  return std::ranges::count(tagged_, condition, &Condition::name) > 0;
+  return std::ranges::contains(tagged_, condition, &Condition::name);
 }
 
 std::vector<Condition> TestSet::Conditions() const {

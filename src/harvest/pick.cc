@@ -26,7 +26,7 @@ bool Reaches(const Robot& robot, const cv::Vec3f& position) {
 }
 
 std::optional<Reason> WhyNot(const Fruit& fruit, const Location& location, const Robot& robot) {
-  if (!robot.classes.empty() && std::ranges::count(robot.classes, fruit.class_id) == 0)
+  if (!robot.classes.empty() && !std::ranges::contains(robot.classes, fruit.class_id))
     return Reason::kUnripe;
   if (!location.ball) return location.is_hidden ? Reason::kHidden : Reason::kNoDepth;
   if (!Reaches(robot, InRobot(robot, *location.ball))) return Reason::kOutOfReach;

@@ -21,10 +21,10 @@ void AllowOnly(const YAML::Node& map, std::string_view name,
   std::vector<std::string> seen;
   for (const auto& entry : map) {
     const auto key = entry.first.as<std::string>();
-    if (std::ranges::count(keys, key) == 0)
+    if (!std::ranges::contains(keys, key))
       throw Error("line {}: unknown name '{}'; {} takes {}", entry.first.Mark().line + 1, key, name,
                   fmt::join(keys, ", "));
-    if (std::ranges::count(seen, key) > 0)
+    if (std::ranges::contains(seen, key))
       throw Error("line {}: '{}' is given twice", entry.first.Mark().line + 1, key);
     seen.push_back(key);
   }

@@ -17,7 +17,7 @@ bool HasImageExtension(const fs::path& path) {
   constexpr auto kExtensions =
       std::to_array<std::string_view>({".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".heic", ".heif",
                                        ".avif", ".bmp", ".dng", ".tif", ".tiff", ".webp"});
-  return std::ranges::find(kExtensions, LowerCaseExtension(path)) != kExtensions.end();
+  return std::ranges::contains(kExtensions, LowerCaseExtension(path));
 }
 
 // Datasets are often put together from links, so follow them, but enter each folder once.

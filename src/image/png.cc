@@ -50,7 +50,7 @@ Photo DecodePng(std::string_view bytes, int long_side) {
   const cv::Size stored = decoder.Size();
   Image image;
   // EXIF may follow the pixels, and is then reached only through them.
-  if (long_side != kHeaderOnly || bytes.find("eXIf") != std::string_view::npos) {
+  if (long_side != kHeaderOnly || bytes.contains("eXIf")) {
     image.create(stored);
     decoder.Fill(image, SPNG_FMT_RGB8);
   }

@@ -86,8 +86,8 @@ class Machine {
         Take(Read<uint8_t>());
         return Push({});
       case Opcode::kBinFloat:  // big-endian
-        return Push({.kind = Kind::kFloat,
-                     .real = std::bit_cast<double>(__builtin_bswap64(Read<uint64_t>()))});
+        return Push(
+            {.kind = Kind::kFloat, .real = std::bit_cast<double>(std::byteswap(Read<uint64_t>()))});
       case Opcode::kBinUnicode:
       case Opcode::kBinString:
       case Opcode::kBinBytes:

@@ -29,7 +29,7 @@ std::vector<Image> CalibrationPictures(const Model& model, std::vector<Sample> s
       pictures.emplace_back(input(cv::Rect(corner, size)).clone());
     } catch (const Error& error) {
       // With no splits, scoring has met the same photo.
-      if (std::ranges::count(failures, std::string(error.what())) == 0)
+      if (!std::ranges::contains(failures, std::string(error.what())))
         failures.emplace_back(error.what());
     }
   }

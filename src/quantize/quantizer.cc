@@ -103,7 +103,7 @@ Model Quantizer::Quantize(float max_noise) const {
                                     ByteParameters{}};
     // Winograd's method has no chains to pay for, and a head's errors go straight into the boxes.
     const float share =
-        SuitsWinograd(parameters) ? 0 : (std::ranges::count(heads, index) > 0 ? 0.1F : 1);
+        SuitsWinograd(parameters) ? 0 : (std::ranges::contains(heads, index) ? 0.1F : 1);
     rounded[index] =
         RoundConv(parameters.weight, parameters.bias, RangeOf(graph, node.inputs[0], *calibration_),
                   calibration_->moments.at(index), share * max_noise);

@@ -95,7 +95,7 @@ void AddPreviews(const CheckResult& result, int count, Page& page) {
 
 Table ContentsTable(const Dataset& dataset) {
   Table table{"contents", "Photos and boxes", {"split", "photos", "without fruit"}};
-  table.header.insert(table.header.end(), dataset.ClassNames().begin(), dataset.ClassNames().end());
+  table.header.append_range(dataset.ClassNames());
   for (const Split& split : dataset.splits) {
     const auto empty = std::ranges::count_if(
         split.samples, [](const Sample& sample) { return sample.labels.empty(); });

@@ -13,7 +13,7 @@ using Row = Table::Row;
 using Assessments = std::span<const Assessment>;
 
 Row operator+(Row row, const Row& more) {
-  row.insert(row.end(), more.begin(), more.end());
+  row.append_range(more);
   return row;
 }
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <ranges>
 
 #include "image/annotate.h"
 #include "image/codecs.h"
@@ -28,15 +29,14 @@ double LowestOf(const Assessment& assessment) {
 // Those with the most errors first.
 std::vector<int> WorstScenes(std::span<const Assessment> assessments) {
   std::vector<int> scenes(assessments.front().scenes.size());
-  std::iota(scenes.begin(), scenes.end(), 0);
+  std::ranges::iota(scenes, 0);
   std::ranges::stable_sort(scenes, std::greater(), [&](int scene) {
     int64_t errors = 0;
     for (const Assessment& one : assessments)
       errors += one.counts[scene].Missed() + one.counts[scene].False();
     return errors;
   });
-  scenes.resize(std::min(scenes.size(), kPhotos));
-  return scenes;
+  return scenes | std::views::take(kPhotos) | std::ranges::to<std::vector>();
 }
 
 Json ToJson(const Box& box) {

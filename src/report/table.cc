@@ -17,7 +17,7 @@ size_t WidthOf(const std::string& text) {
 
 std::vector<Table::Row> AllRows(const Table& table) {
   std::vector<Table::Row> rows{table.header};
-  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  rows.append_range(table.rows);
   for (Table::Row& row : rows) {
     for (std::string& cell : row)
       cell = utf8::replace_invalid(cell);  // a file's name may be any bytes

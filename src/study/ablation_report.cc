@@ -27,7 +27,7 @@ Table FigureTable(std::string name, std::string title) {
 
 Table ClassTable(std::span<const AblationRow> rows, const Split& split) {
   Table table{"ablation-classes", "AP50 by class", {"variant"}};
-  table.header.insert(table.header.end(), split.class_names.begin(), split.class_names.end());
+  table.header.append_range(split.class_names);
   for (const AblationRow& row : rows) {
     table.rows.push_back({row.variant.name});
     for (size_t id = 0; id < split.class_names.size(); ++id) {

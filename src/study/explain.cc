@@ -136,7 +136,7 @@ Explanation Explain(const Model& model, const Photo& photo, const ExplainOptions
 
   HeatRequest request{.by_pixel = options.by_pixel};
   for (const Target& target : targets) {
-    request.nodes.insert(request.nodes.end(), target.nodes.begin(), target.nodes.end());
+    request.nodes.append_range(target.nodes);
     explanation.maps.push_back({target.name, cv::Mat1f::zeros(first.content.size())});
   }
   for (const Pass& pass : passes) {

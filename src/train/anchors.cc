@@ -79,8 +79,7 @@ float AnchorFit(const Anchor& box, const Anchor& anchor) {
 
 AnchorSummary FitAnchors(std::span<const Anchor> boxes, int seed, std::vector<HeadLevel>& head) {
   std::vector<Anchor> present;
-  for (const HeadLevel& level : head)
-    present.insert(present.end(), level.anchors.begin(), level.anchors.end());
+  for (const HeadLevel& level : head) present.append_range(level.anchors);
   const double before = ScoreOf(present, boxes).coverage;
   if (before > kEnoughCoverage || boxes.size() < present.size()) return {before, before};
 

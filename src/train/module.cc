@@ -8,7 +8,7 @@ const TorchModule& LoadTorchModule() {
   // OpenCV has loaded the system's BLAS, which is often the slow reference one, and LibTorch would
   // call that in place of its own.
   void* entry = LoadSymbol("libpomona_torch.so", "PomonaTorchModule", Binding::kOwnFirst,
-                           "this needs LibTorch: use ./run in a checkout, or install torch 2.11 "
+                           "this needs LibTorch: use ./run in a checkout, or install torch 2.16 "
                            "and then build the Python package");
   return *reinterpret_cast<decltype(&PomonaTorchModule)>(entry)();
 }

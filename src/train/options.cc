@@ -59,7 +59,7 @@ bool Parse(const std::string& text, Value& value) {
 
 void RequireOneOf(std::string_view option, const std::string& value,
                   std::initializer_list<std::string_view> choices) {
-  if (std::ranges::count(choices, value) == 0)
+  if (!std::ranges::contains(choices, value))
     throw UsageError("--{} is '{}', but must be {}", option, value, fmt::join(choices, " or "));
 }
 

@@ -6,7 +6,7 @@
 
 namespace pomona {
 
-bool IsUrl(const std::string& name) { return name.find("://") != std::string::npos; }
+bool IsUrl(const std::string& name) { return name.contains("://"); }
 
 std::string DevicePath(const std::string& name) {
   const bool is_number = !name.empty() && name.size() <= 2 &&

@@ -40,13 +40,16 @@ struct WideDot {
 };
 
 struct FloatDot : WideDot<FloatDot> {
+  using Chain = Vector;  // as Words, GCC would keep each sum twice, and run out of registers
+
   static HWY_INLINE Vector ToFloats(Words bits) { return hn::BitCast(Floats(), bits); }
   static HWY_INLINE Chain Start(Words left, Words right) {
-    return Bits(ToFloats(left) * ToFloats(right));
+    return ToFloats(left) * ToFloats(right);
   }
   static HWY_INLINE Chain Add(Chain sum, Words left, Words right) {
-    return Bits(hn::MulAdd(ToFloats(left), ToFloats(right), ToFloats(sum)));
+    return hn::MulAdd(ToFloats(left), ToFloats(right), sum);
   }
+  static HWY_INLINE Words Widen(Chain chain) { return Bits(chain); }
   static HWY_INLINE Words Plus(Words a, Words b) { return Bits(ToFloats(a) + ToFloats(b)); }
 };
 

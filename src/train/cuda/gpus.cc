@@ -3,9 +3,16 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
-#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
-
 #include "train/torch/gpu.h"
+
+// PyTorch 2.11 has only the first backend, and 2.16 only the second.
+#if __has_include(<torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>)
+#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+using Nccl = c10d::ProcessGroupNCCL;
+#else
+#include <torch/csrc/distributed/c10d/nccl2/ProcessGroupNCCL.hpp>
+using Nccl = c10d::nccl2::ProcessGroupNCCL;
+#endif
 
 namespace pomona {
 namespace {
@@ -68,9 +75,11 @@ class CudaGpus : public Gpus {
   c10::intrusive_ptr<c10d::Backend> MakeNccl(const c10::intrusive_ptr<c10d::Store>& store, int rank,
                                              int ranks,
                                              std::chrono::milliseconds timeout) const override {
-    const auto options = c10d::ProcessGroupNCCL::Options::create();
+    const auto options = Nccl::Options::create();
     options->timeout = timeout;
-    return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, ranks, options);
+    const auto backend = c10::make_intrusive<Nccl>(store, rank, ranks, options);
+    backend->setBoundDeviceId(at::Device(at::kCUDA, c10::cuda::current_device()));
+    return backend;
   }
 };
 

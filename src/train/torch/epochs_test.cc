@@ -63,7 +63,7 @@ TEST_F(Training, EveryParameterLearns) {
   Train(options_, folder_ / "run");
   for (const auto& [name, velocity] : LoadCheckpoint(folder_ / "run" / kCheckpointName).velocity) {
     // A CBAM of a few hidden units may well start with all of them off.
-    if (name.find(".cbam.fc") != std::string::npos) continue;
+    if (name.contains(".cbam.fc")) continue;
     EXPECT_THAT(velocity.values, testing::Contains(testing::Ne(0))) << name;
   }
 }

@@ -51,7 +51,7 @@ TEST(Executors, GradientsOfTheNewBlocksMatchFiniteDifferences) {
   const Model model = ScrambledModel("persimmon-n+cbt");
   TorchWeights weights = ToTorch(model.weights);
   for (auto& [name, tensor] : weights) {
-    tensor = tensor.to(at::kDouble).set_requires_grad(name.find("running") == std::string::npos);
+    tensor = tensor.to(at::kDouble).set_requires_grad(!name.contains("running"));
   }
   const std::vector<Image> images{RenderOrchard({96, 64}, 1).image,
                                   RenderOrchard({96, 64}, 2).image};

@@ -10,7 +10,7 @@ namespace pomona {
 std::vector<cv::Mat1f> HeatMaps(const Model& model, const HeatRequest& request) {
   std::vector<int> nodes = model.graph.HeadOutputs();
   const auto levels = std::ssize(nodes);
-  nodes.insert(nodes.end(), request.nodes.begin(), request.nodes.end());
+  nodes.append_range(request.nodes);
   const std::vector<at::Tensor> values =
       RunGraph(model.graph, ToTorch(model.weights),
                StackImages({&request.input, 1}).requires_grad_(), nodes, Mode::kInference);

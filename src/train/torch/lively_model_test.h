@@ -21,8 +21,7 @@ inline Model LivelyModel(std::string_view architecture, const at::Tensor& input)
   for (const auto& [name, tensor] : weights) {
     if (name.ends_with(".bn.weight")) tensor.mul_(0.5);
     if (name.ends_with(".bn.bias")) tensor.add_(0.5);
-    if (name.find(".cbam.") != std::string::npos)
-      tensor.mul_(0.4);  // so that gates do not saturate
+    if (name.contains(".cbam.")) tensor.mul_(0.4);  // so that gates do not saturate
   }
   RunGraph(forgetful, weights, input, {}, Mode::kPlainTraining);
   for (const auto& [name, tensor] : weights) {

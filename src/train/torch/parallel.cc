@@ -10,9 +10,11 @@ namespace pomona {
 void TorchParallelFor(int64_t count, const std::function<void(int64_t index)>& task) {
   const at::Tensor indices = at::arange(count, at::kLong);
   at::TensorIteratorConfig().add_const_input(indices).build().for_each(
-      [&](char** data, const int64_t* strides, int64_t length) {
-        for (int64_t step = 0; step < length; ++step)
-          task(*reinterpret_cast<const int64_t*>(data[0] + step * strides[0]));
+      [&](char** data, const int64_t* strides, int64_t columns, int64_t rows) {
+        for (int64_t row = 0; row < rows; ++row) {
+          for (int64_t column = 0; column < columns; ++column)
+            task(*reinterpret_cast<int64_t*>(data[0] + column * strides[0] + row * strides[1]));
+        }
       },
       /*grain_size=*/1);
 }

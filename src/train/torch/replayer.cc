@@ -5,8 +5,7 @@ namespace pomona {
 Replayer::Tensors Replayer::Run(const Tensors& on_host) {
   constexpr size_t kMaxRecordings = 64;  // photos of every aspect make 39 shapes at 640 pixels
   std::vector<int64_t> sizes;
-  for (const at::Tensor& input : on_host)
-    sizes.insert(sizes.end(), input.sizes().begin(), input.sizes().end());
+  for (const at::Tensor& input : on_host) sizes.append_range(input.sizes());
   if (const auto found = recordings_.find(sizes); found != recordings_.end()) {
     const Recording& recording = found->second;
     for (size_t index = 0; index < on_host.size(); ++index)
