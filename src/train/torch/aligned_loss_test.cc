@@ -84,9 +84,10 @@ TEST(Muon, EvensOutSingularValuesAndKeepsTheWeightsNorm) {
   }
   const at::Tensor weight = NewMaps({16, 8, 3, 3}).normal_();
   const at::Tensor before = weight.clone();
-  TurnWeight(weight, NewMaps({16, 8, 3, 3}).zero_(), 0.1);
+  const at::Tensor rate = weight.new_full({}, 0.1);
+  TurnWeight(weight, NewMaps({16, 8, 3, 3}).zero_(), rate);
   EXPECT_TRUE(weight.allclose(before));
-  TurnWeight(weight, NewMaps({16, 8, 3, 3}).normal_(), 0.1);
+  TurnWeight(weight, NewMaps({16, 8, 3, 3}).normal_(), rate);
   EXPECT_NEAR((weight.norm() / before.norm()).item().toFloat(), 1, 1e-5);
   EXPECT_NEAR(((weight - before).norm() / before.norm()).item().toFloat(), 0.1, 0.005);
 }

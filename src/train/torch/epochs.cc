@@ -3,8 +3,6 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/zeros.h>
 
-#include <future>
-
 #include "core/error.h"
 #include "train/torch/executor.h"
 #include "train/torch/loader.h"
@@ -26,7 +24,7 @@ class EpochRunner {
         device_(device),
         team_(team),
         observer_(observer),
-        optimizer_(run.state, device.where),
+        optimizer_(run.state, device),
         backpropagate_(device.where, device.MakeRecorder(),
                        std::bind_front(&EpochRunner::Backpropagate, this)),
         done_(run.state.done) {
@@ -56,25 +54,19 @@ class EpochRunner {
 
  private:
   EpochRecord Learn(int epoch) {
-    const EpochLoader loader(run_, team_.Place(), epoch);
+    EpochLoader loader(run_, team_.Place(), epoch, /*for_gpu=*/device_.gpus != nullptr);
     const int batches = loader.BatchCount();
-    // A CPU is busy either way, but a GPU would wait while its next batch is drawn.
-    const auto load = [&](int batch) {
-      return std::async(device_.gpus != nullptr ? std::launch::async : std::launch::deferred,
-                        &EpochLoader::Load, &loader, batch);
-    };
     EpochRecord record{.epoch = epoch};
     const at::Tensor sums = at::zeros({4}, at::kDouble);  // three losses, and the pictures
     const auto mean_losses = [&] {
       return ToLosses(sums.slice(0, 0, 3).div(sums[3].clamp_min(1)));
     };
-    std::future<Batch> next = load(0);
     for (int batch = 0, summed = 0; batch < batches && done_ < 1; ++batch) {
-      const Batch current = next.get();
-      if (batch + 1 < batches) next = load(batch + 1);
-      if (!current.labels.empty()) {
-        sums.slice(0, 0, 3).add_(AddGradients(current), std::ssize(current.labels));
-        sums[3].add_(std::ssize(current.labels));
+      const auto [pictures, targets] = loader.Next();
+      if (const int64_t count = pictures.size(0); count > 0) {
+        const at::Tensor losses = backpropagate_.Run({pictures, targets.rows, targets.values})[0];
+        sums.slice(0, 0, 3).add_(losses.cpu(), count);
+        sums[3].add_(count);
       }
       const int64_t run_batch = int64_t{epoch - 1} * batches + batch;
       const StepSettings settings =
@@ -112,12 +104,6 @@ class EpochRunner {
     const int closings = batches_done % batches_per_epoch == 0 ? 2 : 1;
     done_ = AdvanceByTime(done_, spent, left - closings * closing);
     team_.Broadcast(done_);  // one clock for all
-  }
-
-  at::Tensor AddGradients(const Batch& batch) {
-    const Targets targets = MakeTargets(batch.labels, graph_.head, {options_.imgsz, options_.imgsz},
-                                        /*few_shapes=*/device_.gpus != nullptr);
-    return backpropagate_.Run({batch.pictures, targets.rows, targets.values})[0].cpu();
   }
 
   Replayer::Tensors Backpropagate(const Replayer::Tensors& inputs) const {

@@ -30,7 +30,7 @@ Weights AfterOnePass(const Model& model, cv::Size size, Mode mode, c10::ScalarTy
   const c10::ScalarType stored = type == at::kDouble ? type : at::kFloat;
   TorchWeights weights = ToTorch(model.weights);
   for (auto& [name, tensor] : weights)
-    tensor = tensor.to(stored).set_requires_grad(name.find("running") == std::string::npos);
+    tensor = tensor.to(stored).set_requires_grad(!name.contains("running"));
   std::vector<at::Tensor> outputs;
   {
     const Autocast autocast(at::kCPU, type == at::kDouble ? at::kFloat : type);
@@ -50,7 +50,7 @@ double OverallError(const Weights& a, const Weights& b) {
   double difference = 0;
   double size = 0;
   for (const auto& [name, tensor] : b) {
-    if (name.find("running") != std::string::npos) continue;
+    if (name.contains("running")) continue;
     difference += (ViewOf(a.at(name)) - ViewOf(tensor)).square().sum().item().toDouble();
     size += ViewOf(tensor).square().sum().item().toDouble();
   }
@@ -100,7 +100,7 @@ TEST(Optimizer, TakesNesterovStepsWithClippingAndDecay) {
   Checkpoint state{.model = model, .weights = model.weights};
   const std::string weight = "backbone.stem.conv.weight";
   const std::string bias = "head.stride8.bias";
-  Optimizer optimizer(state, at::kCPU);
+  Optimizer optimizer(state, Device());
   Team alone;
   for (int step = 0; step < 2; ++step) {
     (20 * optimizer.Current().at(bias)[0]).backward();  // twice the limit on the norm

@@ -30,11 +30,11 @@ at::Tensor Orthogonalized(const at::Tensor& matrix) {
   return product.mm(x);
 }
 
-void TurnWeight(const at::Tensor& weight, const at::Tensor& direction, double rate) {
+void TurnWeight(const at::Tensor& weight, const at::Tensor& direction, const at::Tensor& rate) {
   const at::Tensor matrix = AsMatrix(weight.detach());
   const at::Tensor step = Orthogonalized(AsMatrix(direction));
   const at::Tensor norm = matrix.norm();
-  matrix.addcmul_(step, norm / step.norm().clamp_min(kTiny), -rate);
+  matrix.addcmul_(step, rate * norm / step.norm().clamp_min(kTiny), -1);
   matrix.mul_(norm / matrix.norm().clamp_min(kTiny));
 }
 

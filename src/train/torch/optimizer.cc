@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/_fused_sgd.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/zeros.h>
 
 #include <cmath>
@@ -47,14 +48,16 @@ std::vector<std::string> NormalizedWeights(const Graph& graph) {
 
 }  // namespace
 
-Optimizer::Optimizer(const Checkpoint& state, c10::Device device)
+Optimizer::Optimizer(const Checkpoint& state, const Device& device)
     : options_(state.options),
       parameters_(ByRole(ParametersOf(state.model.graph))),
       turned_(NormalizedWeights(state.model.graph)),
-      weights_(Flatten(state.weights, /*with_statistics=*/true, device)),
-      gradients_(Flatten({}, /*with_statistics=*/false, device)),
-      velocity_(Flatten(state.velocity, /*with_statistics=*/false, device)),
-      average_(Flatten(state.model.weights, /*with_statistics=*/true, device)),
+      weights_(Flatten(state.weights, /*with_statistics=*/true, device.where)),
+      gradients_(Flatten({}, /*with_statistics=*/false, device.where)),
+      velocity_(Flatten(state.velocity, /*with_statistics=*/false, device.where)),
+      average_(Flatten(state.model.weights, /*with_statistics=*/true, device.where)),
+      turn_weights_(device.where, device.MakeRecorder(),
+                    std::bind_front(&Optimizer::TurnWeights, this)),
       steps_(state.steps) {
   for (const auto& [name, gradient] : gradients_.views) {
     weights_.views.at(name).set_requires_grad(true).mutable_grad() = gradient;
@@ -119,23 +122,37 @@ void Optimizer::StepByMuon(const StepSettings& settings) {
   constexpr double kSignStep = 0.3;
   velocity_.all.mul_(settings.momentum).add_(gradients_.all);
   gradients_.all.add_(velocity_.all, settings.momentum);  // Nesterov's direction
+  turn_weights_.Run({at::scalar_tensor(kTurn * settings.rate, at::kFloat)});
+  weights_.all.slice(0, 0, gradients_.all.size(0))
+      .sub_(gradients_.all.sign_(), kSignStep * settings.rate);
+}
+
+Replayer::Tensors Optimizer::TurnWeights(const Replayer::Tensors& rate) const {
   // The matrices are too small to share out one by one.
   const int64_t workers = weights_.all.is_cpu() ? at::get_num_threads() : 1;
   TorchParallelFor(workers, [&](int64_t worker) {
     for (int64_t index = worker; index < std::ssize(turned_); index += workers) {
       const at::Tensor& direction = gradients_.views.at(turned_[index]);
-      TurnWeight(weights_.views.at(turned_[index]), direction, kTurn * settings.rate);
+      TurnWeight(weights_.views.at(turned_[index]), direction, rate[0]);
       direction.zero_();
     }
   });
-  weights_.all.slice(0, 0, gradients_.all.size(0))
-      .sub_(gradients_.all.sign_(), kSignStep * settings.rate);
+  return {};
+}
+
+// In one transfer, where each tensor's own would wait for a GPU.
+Weights Optimizer::Fetch(const Flat& flat) {
+  const at::Tensor all = flat.all.cpu();
+  Weights values;
+  for (const auto& [name, view] : flat.views)
+    values[name] = FromTorch(all.as_strided(view.sizes(), view.strides(), view.storage_offset()));
+  return values;
 }
 
 void Optimizer::StoreIn(Checkpoint& state) const {
-  state.weights = FromTorch(weights_.views);
-  state.velocity = FromTorch(velocity_.views);
-  state.model.weights = FromTorch(average_.views);
+  state.weights = Fetch(weights_);
+  state.velocity = Fetch(velocity_);
+  state.model.weights = Fetch(average_);
   state.steps = steps_;
 }
 

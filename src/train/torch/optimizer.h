@@ -2,6 +2,7 @@
 
 #include "train/checkpoint.h"
 #include "train/schedule.h"
+#include "train/torch/replayer.h"
 #include "train/torch/team.h"
 #include "train/torch/tensors.h"
 
@@ -12,7 +13,7 @@ namespace pomona {
 // message.
 class Optimizer {
  public:
-  Optimizer(const Checkpoint& state, c10::Device device);
+  Optimizer(const Checkpoint& state, const Device& device);
 
   // Gradients gather in these until the next step. Neither ever moves in memory.
   const TorchWeights& Current() const { return weights_.views; }
@@ -33,6 +34,8 @@ class Optimizer {
   at::Tensor Part(const Flat& flat, Role role) const;
   void StepBySgd(const StepSettings& settings);
   void StepByMuon(const StepSettings& settings);
+  Replayer::Tensors TurnWeights(const Replayer::Tensors& rate) const;
+  static Weights Fetch(const Flat& flat);
 
   TrainOptions options_;
   std::vector<Parameter> parameters_;
@@ -41,6 +44,7 @@ class Optimizer {
   Flat gradients_;
   Flat velocity_;
   Flat average_;
+  Replayer turn_weights_;
   int64_t steps_;
 };
 
