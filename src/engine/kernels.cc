@@ -55,9 +55,11 @@ namespace pomona {
 
 std::vector<Kernels> SupportedKernels() {
   std::vector<Kernels> supported;
+  // Highway's NEON also asks for AES, which these kernels do not use and a Raspberry Pi 4 lacks.
+  const int64_t targets = hwy::SupportedTargets() | (HWY_ARCH_ARM_A64 ? HWY_NEON : 0);
   const auto offer = [&](int64_t target, Kernels (*make)(std::string_view, bool),
                          std::string_view name, bool can_fuse, std::string_view fused_name) {
-    if (make == nullptr || (hwy::SupportedTargets() & target) == 0) return;
+    if (make == nullptr || (targets & target) == 0) return;
     if (can_fuse) supported.push_back(make(fused_name, /*fused=*/true));
     supported.push_back(make(name, /*fused=*/false));
   };

@@ -25,7 +25,7 @@ HWY_INLINE Vector ReadBytes(float* row, int channel, Coding coding) {
 // A vector of a Coding to bytes, whose shift is a whole number.
 class ByteRounder {
  public:
-  ByteRounder() = default;
+  HWY_INLINE ByteRounder() {}  // GCC would build a defaulted one for another instruction set
   HWY_INLINE ByteRounder(Coding coding, int channel)
       : factor_(Read(coding.factor + channel)),
         shift_(Read(coding.shift + channel) + Splat(kRounder)) {}

@@ -42,6 +42,8 @@ struct Sweep {
 template <typename Dot, int kRows, int kVectors>
 class ChainTile {
  public:
+  HWY_INLINE ChainTile() {}  // GCC would build an implicit one for another instruction set
+
   template <bool kFresh>
   HWY_INLINE void Sum(const Sweep& sweep, const float* const* runs, const float*& weights) {
     const float* left[kRows];
