@@ -3,6 +3,7 @@
 install(TARGETS pomona DESTINATION bin COMPONENT main)
 install(FILES models/starter.safetensors DESTINATION share/pomona COMPONENT main)
 install(FILES models/README.md DESTINATION share/pomona RENAME starter.md COMPONENT main)
+install(FILES models/credits.md DESTINATION share/pomona COMPONENT main)
 if(TARGET pomona_video_module)
   install(TARGETS pomona_video_module DESTINATION lib COMPONENT video)
 endif()

@@ -1,4 +1,4 @@
-// Writes the starter model's dataset: starter_data OUT DATA…
+// Writes the starter model's dataset: starter_data OUT FRUITLESS_PHOTOS DATA…
 // The real photos are few and mostly of small green fruit, so it adds other colours and sizes, and
 // pictures with no fruit.
 
@@ -7,143 +7,96 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/arithmetic.h"
+#include "core/thread_pool.h"
 #include "dataset/label_formats.h"
 #include "dataset/orchard.h"
 #include "dataset/orchard_row.h"
 #include "decoys.h"
 #include "image/image_file.h"
 #include "image/letterbox.h"
+#include "variations.h"
 
 namespace pomona {
 namespace {
 
 constexpr int kSide = 640;
-constexpr size_t kLeastFromEachSet = 300;  // a smaller set is cropped again and again
 constexpr int kValidationStep = 3;
-constexpr int kOrchards = 160;
-constexpr int kClutters = 160;
-constexpr int kRows = 100;
-constexpr int kFirstRowSeed = 1000;  // the benchmarks have lower ones
-constexpr int kDecoys = 400;
-constexpr int kSheetsOfEachSet = 80;
-constexpr float kLeastArea = 50;  // in pixels, of most fruit on a sheet
+constexpr float kLeastArea = 45;  // in pixels, of most fruit on a sheet
 
-class Writer {
- public:
-  explicit Writer(fs::path folder) : folder_(std::move(folder)) {
-    const std::string rest = "\nval: images/val\nnames: [fruit]\n";
-    WriteFile(folder_ / "plain.yaml", "train: images/train" + rest);
-    WriteFile(folder_ / "data.yaml", "train: [images/train, images/hard]" + rest);
-  }
+using Photos = std::vector<LabelledImage>;
 
-  void Add(std::string_view split, LabelledImage picture) {
-    for (Label& label : picture.labels) label.class_id = 0;
-    const std::string name = fmt::format("{}/{:05}", split, count_++);
-    WriteJpeg(folder_ / "images" / (name + ".jpg"), ResizeLongSide(picture.image, kSide));
-    WriteFile(folder_ / "labels" / (name + ".txt"),
-              FormatYolo({{}, picture.image.size(), picture.labels}));
-  }
-
- private:
-  fs::path folder_;
-  int count_ = 0;
+struct Sources {
+  std::vector<Photos> crops;
+  Photos fruitless;
 };
 
-LabelledImage Read(const Sample& sample) {
-  const Image photo = ReadImage(sample.image);
-  return {photo, LabelsInPixels(sample.labels, photo.size())};
+template <typename Value>
+const Value& AnyOf(const std::vector<Value>& values, Random& random) {
+  return values[random.Between(0, static_cast<int>(values.size()) - 1)];
 }
 
-cv::Rect PixelsOf(const Box& box, const Image& image) {
-  return cv::Rect(cv::Rect2f(box.x1, box.y1, box.Width(), box.Height())) &
-         cv::Rect({}, image.size());
+// The benchmarks have lower ones.
+int AnySeed(Random& random) { return random.Between(1000, 1 << 30); }
+
+LabelledImage Resized(LabelledImage picture, cv::Size size) {
+  const cv::Size2f from = picture.image.size();
+  const cv::Size2f to = size;
+  cv::resize(picture.image, picture.image, size, 0, 0,
+             to.width < from.width ? cv::INTER_AREA : cv::INTER_CUBIC);
+  for (Label& label : picture.labels)
+    label.box = label.box.Scaled(to.width / from.width, to.height / from.height);
+  return picture;
 }
 
-LabelledImage RandomCrop(const LabelledImage& photo, Random& random) {
-  const int most = std::min(photo.image.cols, photo.image.rows);
-  const int side = random.Between(most / 3, most);
-  const cv::Rect2f area = cv::Rect(cv::Point{random.Between(0, photo.image.cols - side),
-                                             random.Between(0, photo.image.rows - side)},
-                                   cv::Size(side, side));
-  LabelledImage crop{photo.image(area).clone(), {}};
-  for (const Label& label : photo.labels) {
-    const Box whole = label.box.Shifted(-area.x, -area.y);
-    const Box visible = whole.ClippedTo({0, 0, area.width, area.height});
-    if (IsLearnable(visible, whole)) crop.labels.push_back({visible});
-  }
-  return crop;
+LabelledImage AnyView(const Photos& photos, float least, int side, Random& random) {
+  return Resized(RandomCrop(AnyOf(photos, random), least, random), {side, side});
 }
 
-// `turn` is in OpenCV's half degrees.
-Image Tinted(const Image& image, int turn, float saturation) {
-  Image tinted;
-  cv::cvtColor(image, tinted, cv::COLOR_RGB2HSV);
-  for (cv::Vec3b& pixel : tinted) {
-    pixel[0] = static_cast<uint8_t>((pixel[0] + turn + 180) % 180);
-    pixel[1] = cv::saturate_cast<uint8_t>(static_cast<float>(pixel[1]) * saturation);
-  }
-  cv::cvtColor(tinted, tinted, cv::COLOR_HSV2RGB);
-  return tinted;
-}
-
-// Turns the fruit towards yellow, red or purple, and keeps their shading.
-void Ripen(LabelledImage& photo, Random& random) {
-  const int turn = -random.Between(8, 55);
-  const float saturation = random.Uniform(1, 1.8F);
-  const Image original = photo.image.clone();
-  for (const Label& label : photo.labels) {
-    const cv::Rect area = PixelsOf(label.box, original);
-    if (area.empty()) continue;
-    const cv::Size2f size = area.size();
-    cv::Mat1f share = cv::Mat1f::zeros(area.size());
-    cv::ellipse(share, {cv::Point2f(size) / 2, size * 0.92F, 0}, 1, cv::FILLED);
-    cv::GaussianBlur(share, share, {}, 0.03 * size.width + 0.3);
-    cv::blendLinear(Tinted(original(area), turn + random.Between(-4, 4), saturation),
-                    photo.image(area).clone(), share, 1 - share, photo.image(area));
-  }
-}
-
-void AddRealSet(const fs::path& data, Writer& writer, Random& random) {
-  const std::vector<Sample> train = LoadSplit(data, "train").samples;
-  for (size_t index = 0; index < std::max(train.size(), kLeastFromEachSet); ++index) {
-    LabelledImage photo = Read(train[index % train.size()]);
-    if (index >= train.size()) photo = RandomCrop(photo, random);
-    writer.Add("train", photo);
-    if (random.Chance(0.25)) {
-      Ripen(photo, random);
-      writer.Add("train", photo);
-    } else if (random.Chance(0.1)) {  // so that being red or blue does not make a fruit
-      writer.Add("train", {Tinted(photo.image, random.Between(0, 179), 1.3F), photo.labels});
-    }
-  }
-  const std::vector<Sample> val = LoadSplit(data, "val").samples;
-  for (size_t index = 0; index < val.size(); index += kValidationStep)
-    writer.Add("val", Read(val[index]));
+LabelledImage Varied(const Sources& sources, Random& random) {
+  const float least = random.Chance(0.3) ? 0.25F : 0.8F;
+  LabelledImage picture = AnyView(AnyOf(sources.crops, random), least, kSide, random);
+  if (random.Chance(0.5)) Ripen(picture, random);
+  if (random.Chance(0.4))
+    Graft(picture, AnyOf(sources.crops, random), AnyScale(10, 90, random), random);
+  // So that being red or blue does not make a fruit.
+  if (random.Chance(0.15)) picture.image = Tinted(picture.image, random.Between(0, 179), 1.3F);
+  return picture;
 }
 
 // Several photos in one, so that their fruit are as small as in a view of a whole tree.
-LabelledImage FromAfar(const std::vector<Sample>& samples, Random& random) {
-  LabelledImage sheet{Image(kSide, kSide), {}};
+LabelledImage FromAfar(const Sources& sources, Random& random) {
+  const Photos& photos = AnyOf(sources.crops, random);
   const int across = random.Between(2, 4);
+  const int side = kSide / across;
+  LabelledImage sheet{Image(side * across, side * across), {}};
   for (int cell = 0; cell < across * across; ++cell) {
-    LabelledImage photo = Read(samples[random.Between(0, static_cast<int>(samples.size()) - 1)]);
-    if (random.Chance(0.5)) Ripen(photo, random);
-    const cv::Point place(cell % across, cell / across);
-    const cv::Rect area(place * kSide / across, (place + cv::Point(1, 1)) * kSide / across);
-    cv::resize(photo.image, sheet.image(area), area.size(), 0, 0, cv::INTER_AREA);
-    const cv::Rect2f to = area;
-    const cv::Size2f from = photo.image.size();
-    for (const Label& label : photo.labels) {
-      sheet.labels.push_back(
-          {label.box.Scaled(to.width / from.width, to.height / from.height).Shifted(to.x, to.y)});
-    }
+    LabelledImage view = AnyView(photos, 0.8F, 2 * side, random);
+    if (random.Chance(0.5)) Ripen(view, random);
+    view = Resized(view, {side, side});
+    const cv::Rect2f area =
+        cv::Rect(cv::Point(cell % across, cell / across) * side, view.image.size());
+    view.image.copyTo(sheet.image(area));
+    for (const Label& label : view.labels)
+      sheet.labels.push_back({label.box.Shifted(area.x, area.y)});
   }
+  const auto is_speck = [](const Label& label) { return label.box.Area() < kLeastArea; };
+  if (4 * std::ranges::count_if(sheet.labels, is_speck) > std::ssize(sheet.labels))
+    return FromAfar(sources, random);
+  if (random.Chance(0.6))
+    Graft(sheet, AnyOf(sources.crops, random), AnyScale(8, 20, random), random);
   return sheet;
 }
 
+LabelledImage Rendered(const Sources& /*sources*/, Random& random) {
+  const float zoom = AnyScale(0.35F, 4.5F, random);
+  const int most = random.Chance(0.12) ? 0 : std::max(1, RoundToInt(8 / zoom));
+  return RenderOrchard({kSide, kSide}, AnySeed(random),
+                       {zoom, most / 2, most, /*any_colour=*/true});
+}
+
 // Fruit at many distances, and more hidden than in the other renderings.
-LabelledImage InARow(int seed, Random& random) {
-  const OrchardRow row({.length = 3, .far = random.Uniform(1.2F, 2.5F), .seed = seed});
+LabelledImage InARow(const Sources& /*sources*/, Random& random) {
+  const OrchardRow row({.length = 3, .far = random.Uniform(1.2F, 2.5F), .seed = AnySeed(random)});
   const RowPicture picture = row.Render({{1.5F, 0, 0}});
   LabelledImage labelled{picture.image, {}};
   for (const SeenFruit& fruit : picture.fruits) {
@@ -152,50 +105,103 @@ LabelledImage InARow(int seed, Random& random) {
   return labelled;
 }
 
-void AddHardPictures(std::span<char*> sets, Writer& writer, Random& random) {
-  for (const char* data : sets) {
-    const std::vector<Sample> train = LoadSplit(data, "train").samples;
-    for (int count = 0; count < kSheetsOfEachSet; ++count) {
-      const LabelledImage sheet = FromAfar(train, random);
-      const auto is_speck = [](const Label& label) { return label.box.Area() < kLeastArea; };
-      if (4 * std::ranges::count_if(sheet.labels, is_speck) <= std::ssize(sheet.labels))
-        writer.Add("hard", sheet);
-    }
+// Half are recoloured, since it is vivid things that pass for fruit.
+LabelledImage Everyday(const Sources& sources, Random& random) {
+  const int across = random.Between(1, 3);
+  const int side = kSide / across;
+  Image sheet(side * across, side * across);
+  for (int cell = 0; cell < across * across; ++cell) {
+    Image view = AnyView(sources.fruitless, 0.25F, side, random).image;
+    if (random.Chance(0.5)) view = Tinted(view, random.Between(0, 179), random.Uniform(1, 3));
+    view.copyTo(sheet(cv::Rect(cv::Point(cell % across, cell / across) * side, view.size())));
   }
-  for (int count = 0; count < kRows; ++count)
-    writer.Add("hard", InARow(kFirstRowSeed + count, random));
-  for (int count = 0; count < kDecoys; ++count) {
-    // Some are among leaves, or foliage alone would make a fruit of anything round.
-    Image picture = random.Chance(0.25)
-                        ? RenderOrchard({kSide, kSide}, kOrchards + count, {0.6F, 0, 0}).image
-                        : Clutter(kSide, random);
-    if (random.Chance(0.5)) cv::blur(picture, picture, cv::Size(1, 1) * random.Between(3, 60));
-    AddDecoys(picture, random);
-    writer.Add("hard", {picture, {}});
-  }
+  return {sheet, {}};
 }
 
-void WriteStarterData(const fs::path& out, std::span<char*> sets) {
-  Writer writer(out);
-  Random random{0};
-  for (const char* data : sets) AddRealSet(data, writer, random);
-  for (int seed = 0; seed < kOrchards; ++seed) {
-    const float zoom = std::exp(random.Uniform(-1, 1.5F));
-    const int most = seed % 8 == 0 ? 0 : std::max(1, RoundToInt(8 / zoom));
-    writer.Add("train",
-               RenderOrchard({kSide, kSide}, seed, {zoom, most / 2, most, /*any_colour=*/true}));
+// Or it would learn that there is no fruit without leaves.
+LabelledImage OffTheTree(const Sources& sources, Random& random) {
+  LabelledImage picture = AnyView(sources.fruitless, 0.25F, kSide, random);
+  Graft(picture, AnyOf(sources.crops, random), AnyScale(50, 250, random), random);
+  return picture;
+}
+
+LabelledImage Cluttered(const Sources& /*sources*/, Random& random) {
+  return {Clutter(kSide, random), {}};
+}
+
+LabelledImage Decoys(const Sources& sources, Random& random) {
+  // Some are among leaves, or foliage alone would make a fruit of anything round.
+  Image picture = random.Chance(0.25)
+                      ? RenderOrchard({kSide, kSide}, AnySeed(random), {0.6F, 0, 0}).image
+                      : Everyday(sources, random).image;
+  if (random.Chance(0.5)) cv::blur(picture, picture, cv::Size(1, 1) * random.Between(3, 60));
+  AddDecoys(picture, random);
+  return {picture, {}};
+}
+
+struct Recipe {
+  std::string_view name;
+  int count;
+  LabelledImage (*draw)(const Sources&, Random&);
+};
+
+constexpr auto kRecipes = std::to_array<Recipe>({{"varied", 4000, Varied},
+                                                 {"afar", 1600, FromAfar},
+                                                 {"rendered", 400, Rendered},
+                                                 {"row", 300, InARow},
+                                                 {"everyday", 2600, Everyday},
+                                                 {"picked", 300, OffTheTree},
+                                                 {"clutter", 200, Cluttered},
+                                                 {"decoys", 600, Decoys}});
+
+void Write(const fs::path& out, const std::string& name, LabelledImage picture) {
+  for (Label& label : picture.labels) label.class_id = 0;
+  WriteJpeg(out / "images" / (name + ".jpg"), ResizeLongSide(picture.image, kSide));
+  WriteFile(out / "labels" / (name + ".txt"),
+            FormatYolo({{}, picture.image.size(), picture.labels}));
+}
+
+LabelledImage Read(const Sample& sample) {
+  const Image photo = ReadImage(sample.image);
+  return {photo, LabelsInPixels(sample.labels, photo.size())};
+}
+
+void WriteStarterData(const fs::path& out, const fs::path& fruitless, std::span<char*> sets) {
+  WriteFile(out / "data.yaml", "train: images/train\nval: images/val\nnames: [fruit]\n");
+  ThreadPool pool(0);
+  Sources sources;
+  for (const fs::path& file : ListFolder(fruitless)) {
+    if (file.extension() == ".jpg") sources.fruitless.push_back({ReadImage(file), {}});
   }
-  for (int count = 0; count < kClutters; ++count) writer.Add("train", {Clutter(kSide, random), {}});
-  AddHardPictures(sets, writer, random);
+  if (sources.fruitless.empty()) throw std::invalid_argument("FRUITLESS_PHOTOS has no .jpg file");
+  for (const char* data : sets) {
+    const std::vector<Sample> train = LoadSplit(data, "train").samples;
+    Photos& photos = sources.crops.emplace_back(train.size());
+    pool.ParallelFor(static_cast<int>(train.size()), [&](int index, int /*thread*/) {
+      photos[index] = Read(train[index]);
+      Write(out, fmt::format("train/crop{}-{}", sources.crops.size(), index), photos[index]);
+    });
+    const std::vector<Sample> val = LoadSplit(data, "val").samples;
+    for (size_t index = 0; index < val.size(); index += kValidationStep)
+      Write(out, fmt::format("val/crop{}-{}", sources.crops.size(), index), Read(val[index]));
+  }
+  for (const Recipe& recipe : kRecipes) {
+    pool.ParallelFor(recipe.count, [&](int index, int /*thread*/) {
+      Random random{&recipe - kRecipes.data(), index};
+      LabelledImage picture = recipe.draw(sources, random);
+      if (random.Chance(0.7)) Rephotograph(picture.image, random);
+      Write(out, fmt::format("train/{}-{}", recipe.name, index), picture);
+    });
+  }
 }
 
 }  // namespace
 }  // namespace pomona
 
 int main(int argc, char** argv) try {
-  if (argc < 3) throw std::invalid_argument("usage: starter_data OUT DATA…");
+  if (argc < 4) throw std::invalid_argument("usage: starter_data OUT FRUITLESS_PHOTOS DATA…");
   if (std::filesystem::exists(argv[1])) throw std::invalid_argument("OUT must be a new folder");
-  pomona::WriteStarterData(argv[1], {argv + 2, argv + argc});
+  pomona::WriteStarterData(argv[1], argv[2], {argv + 3, argv + argc});
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 1;

@@ -82,7 +82,8 @@ configure_file(${PROJECT_SOURCE_DIR}/models/starter.safetensors ${PROJECT_BINARY
 if(NOT POMONA_TESTS)
   set(only_when_asked EXCLUDE_FROM_ALL)
 endif()
-add_executable(starter_data ${only_when_asked} ${PROJECT_SOURCE_DIR}/models/starter_data.cc ${PROJECT_SOURCE_DIR}/models/decoys.cc)
+add_executable(starter_data ${only_when_asked} ${PROJECT_SOURCE_DIR}/models/starter_data.cc ${PROJECT_SOURCE_DIR}/models/decoys.cc
+               ${PROJECT_SOURCE_DIR}/models/variations.cc)
 target_link_libraries(starter_data PRIVATE pomona_dataset)
 add_executable(harvest_bench ${only_when_asked} ${PROJECT_SOURCE_DIR}/bench/harvest.cc)
 target_link_libraries(harvest_bench PRIVATE pomona_harvest pomona_dataset)
