@@ -210,6 +210,36 @@ class Painter {
   cv::Vec3f sun_;
 };
 
+// A mark's coverage: a dot, a diamond, a star or a blot, which may have a centre or a glow.
+cv::Mat1f Motif(Random& random) {
+  constexpr int kRadius = 24;
+  std::vector<cv::Point> corners(2 * random.Between(2, 8));
+  const float notch = random.Chance(0.5) ? 1 : random.Uniform(0.5F, 1);
+  const float ragged = random.Chance(0.5) ? 0 : 0.3F;
+  for (size_t index = 0; index < corners.size(); ++index) {
+    const double angle = 2 * CV_PI * static_cast<double>(index) / static_cast<int>(corners.size());
+    const double reach =
+        kRadius * (index % 2 == 0 ? 1 : notch) * (1 - ragged * random.Uniform(0, 1));
+    corners[index] = cv::Point2d(2, 2) * kRadius + reach * cv::Point2d(cos(angle), sin(angle));
+  }
+  cv::Mat1f motif = cv::Mat1f::zeros(4 * kRadius, 4 * kRadius);
+  cv::fillPoly(motif, corners, 1);
+  if (random.Chance(0.3))
+    cv::circle(motif, cv::Point(2, 2) * kRadius, random.Between(4, 14), 0.3, cv::FILLED);
+  if (random.Chance(0.3)) cv::GaussianBlur(motif, motif, {}, random.Uniform(3, 10));
+  return motif;
+}
+
+void Stamp(const cv::Mat1f& coverage, cv::Point corner, const Colour& colour, Image& picture) {
+  const cv::Rect area = cv::Rect(corner, coverage.size()) & cv::Rect({}, picture.size());
+  for (int y = area.y; y < area.br().y; ++y) {
+    for (int x = area.x; x < area.br().x; ++x) {
+      const float share = coverage(cv::Point(x, y) - corner);
+      picture(y, x) = Colour(picture(y, x)) * (1 - share) + colour * (255 * share);
+    }
+  }
+}
+
 }  // namespace
 
 Image Clutter(int side, Random& random) {
@@ -281,6 +311,26 @@ void AddDecoys(Image& picture, Random& random) {
                SmoothNoise(side, random.Between(80, 400), random.Between(220, 255), random),
                picture, 1.0 / 245);
   cv::GaussianBlur(picture, picture, {}, random.Uniform(0.4F, 1.6F));
+}
+
+void AddSpots(Image& picture, Random& random) {
+  const cv::Mat1f motif = Motif(random);
+  const float hue = random.Chance(0.7) ? random.Uniform(330, 450) : random.Uniform(0, 360);
+  const Colour colour = FromHsv(hue, random.Uniform(0.1F, 1), random.Uniform(0.5F, 1));
+  const float side = 10 * std::exp(random.Uniform(0, 1.8F));  // of which the mark fills half
+  const float squash = random.Uniform(0.7F, 1.3F);
+  const float disorder = random.Chance(0.5) ? 0.03F : 0.5F;
+  const int pitch = RoundToInt(side * random.Uniform(0.8F, 4));
+  const auto varied = [&](float value) { return value * (1 + disorder * random.Uniform(-1, 1)); };
+  const auto astray = [&] { return RoundToInt(varied(static_cast<float>(pitch))) - pitch; };
+  for (int row = 0; row * pitch < picture.rows; ++row) {
+    for (int x = row % 2 * pitch / 2; x < picture.cols; x += pitch) {
+      const float width = varied(side);
+      cv::Mat1f coverage;
+      cv::resize(motif, coverage, cv::Size2f(width, squash * width), 0, 0, cv::INTER_AREA);
+      Stamp(coverage, {x + astray(), row * pitch + astray()}, colour, picture);
+    }
+  }
 }
 
 }  // namespace pomona

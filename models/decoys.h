@@ -13,4 +13,7 @@ Image Clutter(int side, Random& random);
 // tubes and print.
 void AddDecoys(Image& picture, Random& random);
 
+// Adds many small, flat marks of one kind, in rows as on cloth or strewn as stars are.
+void AddSpots(Image& picture, Random& random);
+
 }  // namespace pomona

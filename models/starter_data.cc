@@ -1,6 +1,6 @@
-// Writes the starter model's dataset: starter_data OUT FRUITLESS_PHOTOS DATA…
+// Writes the starter model's dataset: starter_data OUT MODEL FRUITLESS_PHOTOS DATA…
 // The real photos are few and mostly of small green fruit, so it adds other colours and sizes, and
-// pictures with no fruit.
+// pictures with no fruit, chosen to be those that fool MODEL.
 
 #include <fmt/format.h>
 
@@ -14,6 +14,8 @@
 #include "decoys.h"
 #include "image/image_file.h"
 #include "image/letterbox.h"
+#include "image/views.h"
+#include "pomona/detector.h"
 #include "variations.h"
 
 namespace pomona {
@@ -125,6 +127,14 @@ LabelledImage OffTheTree(const Sources& sources, Random& random) {
   return picture;
 }
 
+LabelledImage Spotted(const Sources& sources, Random& random) {
+  Image picture = Everyday(sources, random).image;
+  if (random.Chance(0.7)) cv::blur(picture, picture, cv::Size(1, 1) * random.Between(10, 200));
+  if (random.Chance(0.5)) picture.convertTo(picture, -1, 0.15, random.Chance(0.5) ? 0 : 220);
+  for (int kinds = random.Between(1, 3); kinds > 0; --kinds) AddSpots(picture, random);
+  return {picture, {}};
+}
+
 LabelledImage Cluttered(const Sources& /*sources*/, Random& random) {
   return {Clutter(kSide, random), {}};
 }
@@ -143,16 +153,35 @@ struct Recipe {
   std::string_view name;
   int count;
   LabelledImage (*draw)(const Sources&, Random&);
+  int tries = 1;  // of which the one that looks most like fruit is kept
 };
 
-constexpr auto kRecipes = std::to_array<Recipe>({{"varied", 4000, Varied},
-                                                 {"afar", 1600, FromAfar},
-                                                 {"rendered", 400, Rendered},
-                                                 {"row", 300, InARow},
-                                                 {"everyday", 2600, Everyday},
-                                                 {"picked", 300, OffTheTree},
-                                                 {"clutter", 200, Cluttered},
-                                                 {"decoys", 600, Decoys}});
+constexpr auto kRecipes = std::to_array<Recipe>({{"varied", 3000, Varied},
+                                                 {"afar", 1200, FromAfar},
+                                                 {"rendered", 300, Rendered},
+                                                 {"row", 200, InARow},
+                                                 {"everyday", 1600, Everyday, 5},
+                                                 {"picked", 250, OffTheTree},
+                                                 {"clutter", 150, Cluttered, 2},
+                                                 {"decoys", 400, Decoys},
+                                                 {"spots", 400, Spotted, 3}});
+
+// Most pictures without fruit fool no model, and would cost training time for nothing.
+LabelledImage Draw(const Recipe& recipe, const Sources& sources, const Detector& detector,
+                   Random& random) {
+  LabelledImage hardest;
+  float highest = -1;
+  for (int attempt = 0; attempt < recipe.tries; ++attempt) {
+    LabelledImage picture = recipe.draw(sources, random);
+    if (random.Chance(0.7)) Rephotograph(picture.image, random);
+    if (recipe.tries == 1) return picture;
+    float score = 0;
+    for (const Fruit& fruit : detector.Detect(Owning(picture.image)))
+      score += fruit.score * fruit.score;
+    if (score > highest) std::tie(hardest, highest) = std::tie(picture, score);
+  }
+  return hardest;
+}
 
 void Write(const fs::path& out, const std::string& name, LabelledImage picture) {
   for (Label& label : picture.labels) label.class_id = 0;
@@ -166,7 +195,9 @@ LabelledImage Read(const Sample& sample) {
   return {photo, LabelsInPixels(sample.labels, photo.size())};
 }
 
-void WriteStarterData(const fs::path& out, const fs::path& fruitless, std::span<char*> sets) {
+void WriteStarterData(const fs::path& out, const fs::path& model, const fs::path& fruitless,
+                      std::span<char*> sets) {
+  const Detector detector(model, {.confidence = 0.1F, .threads = 1});
   WriteFile(out / "data.yaml", "train: images/train\nval: images/val\nnames: [fruit]\n");
   ThreadPool pool(0);
   Sources sources;
@@ -188,9 +219,8 @@ void WriteStarterData(const fs::path& out, const fs::path& fruitless, std::span<
   for (const Recipe& recipe : kRecipes) {
     pool.ParallelFor(recipe.count, [&](int index, int /*thread*/) {
       Random random{&recipe - kRecipes.data(), index};
-      LabelledImage picture = recipe.draw(sources, random);
-      if (random.Chance(0.7)) Rephotograph(picture.image, random);
-      Write(out, fmt::format("train/{}-{}", recipe.name, index), picture);
+      Write(out, fmt::format("train/{}-{}", recipe.name, index),
+            Draw(recipe, sources, detector, random));
     });
   }
 }
@@ -199,9 +229,9 @@ void WriteStarterData(const fs::path& out, const fs::path& fruitless, std::span<
 }  // namespace pomona
 
 int main(int argc, char** argv) try {
-  if (argc < 4) throw std::invalid_argument("usage: starter_data OUT FRUITLESS_PHOTOS DATA…");
+  if (argc < 5) throw std::invalid_argument("usage: starter_data OUT MODEL FRUITLESS_PHOTOS DATA…");
   if (std::filesystem::exists(argv[1])) throw std::invalid_argument("OUT must be a new folder");
-  pomona::WriteStarterData(argv[1], argv[2], {argv + 3, argv + argc});
+  pomona::WriteStarterData(argv[1], argv[2], argv[3], {argv + 4, argv + argc});
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 1;

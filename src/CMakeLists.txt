@@ -84,7 +84,7 @@ if(NOT POMONA_TESTS)
 endif()
 add_executable(starter_data ${only_when_asked} ${PROJECT_SOURCE_DIR}/models/starter_data.cc ${PROJECT_SOURCE_DIR}/models/decoys.cc
                ${PROJECT_SOURCE_DIR}/models/variations.cc)
-target_link_libraries(starter_data PRIVATE pomona_dataset)
+target_link_libraries(starter_data PRIVATE pomona_api)
 add_executable(harvest_bench ${only_when_asked} ${PROJECT_SOURCE_DIR}/bench/harvest.cc)
 target_link_libraries(harvest_bench PRIVATE pomona_harvest pomona_dataset)
 add_executable(frame_bench ${only_when_asked} ${PROJECT_SOURCE_DIR}/bench/frame.cc)
