@@ -38,7 +38,7 @@ set(leave_library_data $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fPIC>)
 target_compile_options(pomona_train INTERFACE ${leave_library_data})
 # GCC otherwise leaves short loops rolled, and copies a tile's sums between registers at each step.
 set_source_files_properties(engine/kernels.cc train/gradient_kernels.cc train/norm_kernels.cc PROPERTIES
-                            COMPILE_OPTIONS "-O3;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-coalesce-vars>")
+                            COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-O3;-fno-tree-coalesce-vars>")
 pomona_library(study study pomona_train pomona_report)
 pomona_library(api api pomona_train pomona_harvest)
 
