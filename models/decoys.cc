@@ -23,6 +23,11 @@ Colour FromHsv(float degrees, float saturation, float value) {
   return colour(0);
 }
 
+// Mostly from red to yellow-green, as fruit are.
+float TemptingHue(Random& random) {
+  return random.Chance(0.7) ? random.Uniform(330, 450) : random.Uniform(0, 360);
+}
+
 // Paints one thing, part by part. Lengths are in its radius, from its centre, along its own axes.
 class Painter {
  public:
@@ -128,7 +133,7 @@ class Painter {
   static constexpr int kCorners = 40;
 
   Colour Vivid() {
-    const float hue = random_.Chance(0.7) ? random_.Uniform(330, 450) : random_.Uniform(0, 360);
+    const float hue = TemptingHue(random_);
     return FromHsv(hue, random_.Uniform(0.5F, 1), random_.Uniform(0.6F, 1));
   }
   Colour Skin() {
@@ -315,7 +320,7 @@ void AddDecoys(Image& picture, Random& random) {
 
 void AddSpots(Image& picture, Random& random) {
   const cv::Mat1f motif = Motif(random);
-  const float hue = random.Chance(0.7) ? random.Uniform(330, 450) : random.Uniform(0, 360);
+  const float hue = TemptingHue(random);
   const Colour colour = FromHsv(hue, random.Uniform(0.1F, 1), random.Uniform(0.5F, 1));
   const float side = 10 * std::exp(random.Uniform(0, 1.8F));  // of which the mark fills half
   const float squash = random.Uniform(0.7F, 1.3F);
